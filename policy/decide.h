@@ -1,0 +1,41 @@
+/* The choice of route. Pure functions. */
+#pragma once
+
+#include "policy/model.h"
+#include "policy/reason.h"
+
+typedef enum { GS_MODE_AUTO, GS_MODE_CPU, GS_MODE_GPU } gs_mode;
+
+/* What the user asked for, for one routine. */
+typedef struct {
+    gs_mode mode;
+    bool fixed; /* the two thresholds replace the cost model */
+    double min_flops, min_intensity;
+    bool wait_for_start;
+} gs_rule;
+
+typedef struct {
+    double start_seconds;  /* to load what this call needs; 0 once that is done */
+    double missed_seconds; /* what a running GPU would have saved so far */
+    double queue_seconds;  /* predicted time of other threads' calls that come first */
+} gs_gpu_state;
+
+typedef enum {
+    GS_STAY,            /* run on the CPU */
+    GS_STAY_AND_START,  /* run on the CPU while the GPU starts */
+    GS_START_AND_RETRY, /* wait for the start, then decide again with the GPU's own rates */
+    GS_OFFLOAD,
+} gs_action;
+
+typedef struct {
+    gs_action action;
+    gs_reason reason; /* for staying */
+    gs_times times;
+    double patience; /* seconds worth waiting for the GPU to take the call */
+} gs_verdict;
+
+/* No call of this kind with fewer FLOP is ever offloaded under `rule`. May be infinite. */
+double gs_least_flops(const gs_rule *rule, gs_work_kind kind);
+
+gs_verdict gs_decide(const gs_rule *rule, const gs_machine *machine, const gs_gpu_state *gpu,
+                     const gs_work *work);

@@ -1,0 +1,66 @@
+#include "policy/model.h"
+
+/* The priors flatter the CPU a little: a gain missed costs less trust than a call made slower. */
+static const double CORE_FLOPS = 45e9;      /* double precision, with wide vector units */
+static const double CORE_READ_RATE = 8e9;   /* one core reading memory */
+static const double CORE_COPY_RATE = 3.5e9; /* one of many cores copying through staging */
+static const double GPU_LATENCY = 150e-6;   /* waking threads, one copy each way, one launch */
+static const double GPU_PEAK_SHARE = 0.75;  /* what cuBLAS reaches of a card's nominal rate */
+static const double UNHIDDEN_SHARE = 0.25;  /* of the shorter of kernels and copies, in a pipeline */
+
+static const struct {
+    double cpu_share, gpu_share;   /* of the rate on large products */
+    double cpu_column, gpu_column; /* seconds for each sequential step */
+    bool pipelined;
+} kinds[] = {
+    [GS_STREAMING] = {1, 1, 0, 0, false},
+    [GS_PRODUCT] = {1, 1, 0, 0, true},
+    [GS_FACTORISATION] = {0.6, 0.4, 1e-6, 2.5e-6, false},
+    [GS_INVERSION] = {0.4, 0.4, 1e-6, 1.3e-6, false},
+};
+
+const gs_gpu_rates gs_unknown_gpu = {{15e12, 12e12}};
+const double gs_unknown_link = 24e9;
+
+static double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+static double smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
+gs_gpu_rates gs_gpu_prior(int major, int minor, int multiprocessors, double hertz, int fp64_ratio) {
+    int lanes = major < 8 || (major == 8 && minor == 0) ? 64 : 128;
+    double single = GPU_PEAK_SHARE * 2 * lanes * multiprocessors * hertz;
+    bool fp64_tensor_cores = (major == 8 || major == 9) && fp64_ratio == 2;
+    return (gs_gpu_rates){{single, fp64_tensor_cores ? single : single / larger(fp64_ratio, 1)}};
+}
+
+gs_machine gs_machine_prior(int blas_threads, int copy_threads, gs_gpu_rates gpu, double link) {
+    return (gs_machine){
+        .cpu_flops = {2 * CORE_FLOPS * blas_threads, CORE_FLOPS * blas_threads},
+        .cpu_bandwidth = CORE_READ_RATE * blas_threads,
+        .gpu = gpu,
+        .link_bandwidth = smaller(link, CORE_COPY_RATE * copy_threads),
+    };
+}
+
+gs_times gs_predict(const gs_machine *machine, const gs_work *work) {
+    int wide = gs_is_double(work->precision);
+    double bytes = work->bytes_up + work->bytes_down;
+    /* Sending data starts with reading it, so one pass on the CPU is never the slower way. */
+    double read_rate = larger(machine->cpu_bandwidth, machine->link_bandwidth);
+    double arithmetic = work->flops / (machine->cpu_flops[wide] * kinds[work->kind].cpu_share);
+    gs_times times = {
+        .cpu = work->kind == GS_STREAMING ? bytes / read_rate : larger(arithmetic, bytes / read_rate),
+        .kernel = work->flops / (machine->gpu.flops[wide] * kinds[work->kind].gpu_share),
+        .copies = bytes / machine->link_bandwidth,
+    };
+    times.cpu += work->columns * kinds[work->kind].cpu_column;
+    times.kernel += work->columns * kinds[work->kind].gpu_column;
+    double unhidden = kinds[work->kind].pipelined ? UNHIDDEN_SHARE : 1;
+    times.gpu =
+        GPU_LATENCY + larger(times.kernel, times.copies) + unhidden * smaller(times.kernel, times.copies);
+    return times;
+}

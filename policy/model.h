@@ -1,0 +1,59 @@
+/* The cost model: how long a piece of work takes on each route. Pure functions; seconds, bytes and FLOP. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum { GS_S, GS_D, GS_C, GS_Z, GS_PRECISION_COUNT } gs_precision;
+
+static inline bool gs_is_complex(gs_precision precision) {
+    return precision == GS_C || precision == GS_Z;
+}
+
+static inline bool gs_is_double(gs_precision precision) {
+    return precision == GS_D || precision == GS_Z;
+}
+
+/* Kinds of work that come equally close to a machine's peak. */
+typedef enum {
+    GS_STREAMING,     /* reads each element once */
+    GS_PRODUCT,       /* blocked products, whose copies overlap their kernels */
+    GS_FACTORISATION, /* a pivot search in every column */
+    GS_INVERSION,     /* triangular solves */
+} gs_work_kind;
+
+typedef struct {
+    gs_work_kind kind;
+    gs_precision precision;
+    double flops;   /* real operations: a complex multiply-add is eight */
+    double columns; /* steps that must follow one another */
+    double bytes_up, bytes_down;
+} gs_work;
+
+typedef struct {
+    double flops[2]; /* per second on large products: single, double precision */
+} gs_gpu_rates;
+
+typedef struct {
+    double cpu_flops[2];  /* as in gs_gpu_rates */
+    double cpu_bandwidth; /* reading host memory */
+    gs_gpu_rates gpu;
+    double link_bandwidth; /* between the program's memory and the GPU, staging included */
+} gs_machine;
+
+typedef struct {
+    double cpu, gpu;
+    double kernel, copies; /* the two main parts of `gpu` */
+} gs_times;
+
+/* What to expect of a GPU that has not been started: a data-centre card on a fast link. */
+extern const gs_gpu_rates gs_unknown_gpu;
+extern const double gs_unknown_link;
+
+/* The rates of a GPU of this compute capability and size. FP64 runs `fp64_ratio` times slower than FP32. */
+gs_gpu_rates gs_gpu_prior(int major, int minor, int multiprocessors, double hertz, int fp64_ratio);
+
+/* `blas_threads` compute on the CPU route, `copy_threads` feed a link that moves pinned memory at `link`. */
+gs_machine gs_machine_prior(int blas_threads, int copy_threads, gs_gpu_rates gpu, double link);
+
+/* The time of `work` on each route, with the GPU running and idle. */
+gs_times gs_predict(const gs_machine *machine, const gs_work *work);
