@@ -1,0 +1,53 @@
+#include "src/runtime/lifecycle.h"
+
+#include "src/gpu/service.h"
+#include "src/runtime/options.h"
+#include "src/runtime/report.h"
+#include "src/runtime/thread_state.h"
+
+#include <unistd.h>
+
+/* What C++ uses for thread_local objects. exit() runs these before any other handler. */
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument,
+                             void *owner); // NOLINT(bugprone-reserved-identifier)
+
+static void before_fork(void) {
+    gs_thread_state saved = gs_thread_save();
+    gs_service_pause();
+    gs_thread_restore(&saved);
+}
+
+static void in_child(void) {
+    gs_service_after_fork_in_child();
+    gs_report_reset();
+}
+
+static void initialise(void) {
+    gs_options_read();
+    gs_report_begin();
+    pthread_atfork(before_fork, gs_service_resume, in_child);
+}
+
+void gs_initialise(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialise);
+}
+
+static void before_exit(void *unused) {
+    (void)unused;
+    gs_service_stop();
+}
+
+/* CUDA adds exit handlers as it goes, even in the middle of a call, and they must not run while the GPU
+ * thread works. Only a destructor of the main thread is sure to come first. */
+__attribute__((constructor)) static void watch_main_thread(void) {
+    static char owner;
+    if (gettid() == getpid())
+        __cxa_thread_atexit_impl(before_exit, NULL, &owner);
+}
+
+__attribute__((destructor)) static void report(void) {
+    gs_thread_state saved = gs_thread_save();
+    gs_report_write();
+    gs_thread_restore(&saved);
+}

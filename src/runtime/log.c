@@ -1,0 +1,109 @@
+#include "src/runtime/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static long mpi_rank(void) {
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *rank = getenv(names[i]);
+        if (rank)
+            return strtol(rank, NULL, 10);
+    }
+    return 0;
+}
+
+char *gs_destination_path(const gs_destination *destination) {
+    char *path = NULL;
+    size_t length = 0;
+    FILE *out = destination->pattern ? open_memstream(&path, &length) : NULL;
+    if (!out)
+        return NULL;
+    if (destination->folder)
+        fprintf(out, "%s/", destination->folder);
+    for (const char *c = destination->pattern; *c; c++) {
+        if (c[0] == '%' && (c[1] == 'p' || c[1] == 'r'))
+            fprintf(out, "%ld", *++c == 'p' ? (long)getpid() : mpi_rank());
+        else
+            fputc(*c, out);
+    }
+    fclose(out);
+    return path;
+}
+
+/* No descriptor stays open between writes: the program may close or count them. */
+bool gs_write_text(const char *path, const char *text, bool append) {
+    int file = path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666)
+                    : STDERR_FILENO;
+    if (file < 0)
+        return false;
+    size_t left = strlen(text);
+    while (left > 0) {
+        ssize_t written = write(file, text, left);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            break;
+        text += written;
+        left -= (size_t)written;
+    }
+    if (path)
+        close(file);
+    return left == 0;
+}
+
+/* The line, to be freed. It stays one line whatever the user's text in it holds. */
+static char *format_line(const char *format, va_list arguments) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    locale_t programs = uselocale(plain);
+    char *message = NULL;
+    int length = vasprintf(&message, format, arguments);
+    uselocale(programs);
+    freelocale(plain);
+    if (length < 0)
+        return NULL;
+    for (char *c = message; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = ' ';
+    char *line = NULL;
+    length = asprintf(&line, "gpushim: %s\n", message);
+    free(message);
+    return length < 0 ? NULL : line;
+}
+
+void gs_log(gs_log_level level, const char *format, ...) {
+    static atomic_bool file_failed;
+    if ((int)level > gs_options.log)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = format_line(format, arguments);
+    va_end(arguments);
+    if (!line)
+        return;
+    char *path = gs_destination_path(&gs_options.log_file);
+    if (!gs_write_text(path, line, true) && path) {
+        if (!atomic_exchange(&file_failed, true))
+            dprintf(STDERR_FILENO, "gpushim: cannot write GPUSHIM_LOG_FILE %s: %m; logging to stderr\n",
+                    path);
+        gs_write_text(NULL, line, true);
+    }
+    free(path);
+    free(line);
+}
+
+void gs_fatal(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = format_line(format, arguments);
+    va_end(arguments);
+    gs_write_text(NULL, line ? line : format, true);
+    _exit(status);
+}

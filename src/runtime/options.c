@@ -1,0 +1,173 @@
+#include "src/runtime/options.h"
+
+#include "src/runtime/log.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define PREFIX "GPUSHIM_"
+#define MODES "auto, cpu, gpu"
+#define LIST_FAMILY(id, name) " " #name
+
+gs_settings gs_options = {.min_flops = -1, .min_intensity = -1};
+
+typedef struct option option;
+struct option {
+    const char *name;
+    bool (*read)(const option *, gs_text); /* leaves the field alone on failure */
+    void *field;
+    const char *preset;
+    const char *accepted; /* for a choice, in the order of its enumeration */
+    const char *help;
+};
+
+static bool read_choice(const option *self, gs_text text) {
+    int choice = gs_parse_choice(text, self->accepted);
+    if (choice >= 0)
+        *(int *)self->field = choice;
+    return choice >= 0;
+}
+
+static bool read_number(const option *self, gs_text text) {
+    return gs_parse_number(text, self->field);
+}
+
+static bool read_threads(const option *self, gs_text text) {
+    return gs_parse_integer(text, 1, GS_MAX_THREADS, self->field);
+}
+
+static bool read_amount(const option *self, gs_text text) {
+    return gs_parse_amount(text, self->field);
+}
+
+static bool read_string(const option *self, gs_text text) {
+    *(char **)self->field = strndup(text.start, text.length);
+    return true;
+}
+
+static bool read_destination(const option *self, gs_text text) {
+    gs_destination *destination = self->field;
+    destination->wanted = true;
+    if (!gs_text_is(text, "stderr")) {
+        destination->pattern = strndup(text.start, text.length);
+        destination->folder = text.start[0] == '/' ? NULL : getcwd(NULL, 0);
+    }
+    return true;
+}
+
+static bool read_devices(const option *self, gs_text text) {
+    gs_device_list list = {0};
+    if (gs_text_is(text, "all"))
+        text.length = 0;
+    while (text.length > 0)
+        if (list.count == GS_MAX_DEVICES ||
+            !gs_parse_integer(gs_text_split(&text, ", "), 0, GS_MAX_DEVICES - 1, &list.ordinal[list.count++]))
+            return false;
+    *(gs_device_list *)self->field = list;
+    return true;
+}
+
+/* A routine's own entry outranks its family's, in whichever order they come. */
+static bool read_routes(const option *self, gs_text text) {
+    int route[GS_ROUTINE_COUNT] = {0};
+    bool named[GS_ROUTINE_COUNT] = {false};
+    while (text.length > 0) {
+        gs_text name = gs_text_split(&text, "=");
+        int mode = gs_parse_choice(gs_text_split(&text, ",; \t\r\n"), MODES);
+        if (text.length > 0 && strchr(",;", text.start[0]))
+            gs_text_split(&text, ",;");
+        bool known = false;
+        for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++) {
+            bool exact = gs_text_is(name, gs_routine_name(routine));
+            bool family = gs_text_is(name, gs_routine_name(routine) + 1);
+            if (exact || (family && !named[routine]))
+                route[routine] = mode + 1;
+            named[routine] |= exact;
+            known |= exact || family;
+        }
+        if (!known || mode < 0)
+            return false;
+    }
+    memcpy(self->field, route, sizeof route);
+    return true;
+}
+
+/* The log's own options come first, so that they govern the warnings about the others. */
+static const option table[] = {
+    {"LOG_FILE", read_destination, &gs_options.log_file, "stderr", "stderr or a path", "where the log goes"},
+    {"LOG", read_choice, &gs_options.log, "warn", "off, warn, info, trace", "how much is logged"},
+    {"MODE", read_choice, &gs_options.mode, "auto", MODES, "where calls run"},
+    {"ROUTE", read_routes, gs_options.route, NULL,
+     "a list such as dgetri=gpu,gemv=cpu, with modes " MODES " and families" GS_FAMILIES(LIST_FAMILY),
+     "where one routine or family runs"},
+    {"MIN_FLOPS", read_number, &gs_options.min_flops, NULL, "a number such as 1e9",
+     "the least work to offload"},
+    {"MIN_INTENSITY", read_number, &gs_options.min_intensity, NULL, "a number such as 12.5",
+     "the fewest FLOP per byte moved to offload"},
+    {"STARTUP", read_choice, &gs_options.startup, "auto", "auto, wait",
+     "whether calls wait for CUDA to start"},
+    {"CPU_BLAS", read_string, &gs_options.cpu_blas, NULL, "paths joined by ':'", "the CPU libraries to use"},
+    {"DEVICES", read_devices, &gs_options.devices, "all", "all, or a list such as 0,2 of numbers up to 63",
+     "the GPUs to choose from"},
+    {"MEMORY", read_amount, &gs_options.memory, "80%",
+     "a size with its unit such as 8G, or a share such as 50%", "the most GPU memory to hold"},
+    {"THREADS", read_threads, &gs_options.threads, NULL, "a whole number from 1 to 256",
+     "how many threads copy"},
+    {"CACHE", read_choice, &gs_options.cache, "auto", "auto, verify, off",
+     "whether GPU contents may be reused"},
+    {"REPORT", read_destination, &gs_options.report, NULL, "stderr or a path",
+     "where the report goes at exit"},
+};
+enum { OPTION_COUNT = sizeof table / sizeof *table };
+
+static void read_option(const option *self, bool trusted) {
+    char name[32];
+    snprintf(name, sizeof name, PREFIX "%s", self->name);
+    const char *value = trusted ? getenv(name) : NULL;
+    gs_text text = gs_text_of(value ? value : "");
+    if (text.length > 0 && self->read(self, text))
+        return;
+    if (self->preset)
+        self->read(self, gs_text_of(self->preset));
+    if (text.length > 0)
+        gs_log(GS_LOG_WARN, "ignoring %s=%.*s: it sets %s, and accepts %s", name,
+               text.length < 200 ? (int)text.length : 200, text.start, self->help, self->accepted);
+}
+
+static void warn_if_misspelt(const char *assignment) {
+    gs_text name = {assignment, strcspn(assignment, "=")};
+    if (name.length < strlen(PREFIX) || !gs_text_is((gs_text){assignment, strlen(PREFIX)}, PREFIX))
+        return;
+    char known[OPTION_COUNT * 24];
+    size_t used = 0;
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const char *full = known + used + 1;
+        used += (size_t)snprintf(known + used, sizeof known - used, " " PREFIX "%s", table[i].name);
+        if (strlen(full) == name.length && strncmp(full, name.start, name.length) == 0)
+            return;
+    }
+    gs_log(GS_LOG_WARN, "ignoring %.*s: no such option. The options are%s", (int)name.length, name.start,
+           known);
+}
+
+void gs_options_read(void) {
+    bool trusted = getauxval(AT_SECURE) == 0;
+    for (int i = 0; i < OPTION_COUNT; i++)
+        read_option(&table[i], trusted);
+    for (char **entry = environ; trusted && entry && *entry; entry++)
+        warn_if_misspelt(*entry);
+}
+
+gs_rule gs_options_rule(gs_routine routine) {
+    int route = gs_options.route[routine];
+    return (gs_rule){
+        .mode = (gs_mode)(route > 0 ? route - 1 : gs_options.mode),
+        .fixed = gs_options.min_flops >= 0 || gs_options.min_intensity >= 0,
+        .min_flops = gs_options.min_flops > 0 ? gs_options.min_flops : 0,
+        .min_intensity = gs_options.min_intensity > 0 ? gs_options.min_intensity : 0,
+        .wait_for_start = gs_options.startup == GS_STARTUP_WAIT,
+    };
+}

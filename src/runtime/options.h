@@ -1,0 +1,48 @@
+/* The GPUSHIM_ variables. docs/options.md is their manual. */
+#pragma once
+
+#include "policy/decide.h"
+#include "src/routine.h"
+#include "src/runtime/parse.h"
+
+enum { GS_MAX_THREADS = 256, GS_MAX_DEVICES = 64 };
+
+typedef enum { GS_LOG_OFF, GS_LOG_WARN, GS_LOG_INFO, GS_LOG_TRACE } gs_log_level;
+typedef enum { GS_STARTUP_AUTO, GS_STARTUP_WAIT } gs_startup;
+
+typedef struct {
+    int count; /* 0 means all */
+    int ordinal[GS_MAX_DEVICES];
+} gs_device_list;
+
+/* Where text goes: nowhere, stderr, or the file named by `pattern`, which may hold %p and %r. */
+typedef struct {
+    bool wanted;
+    char *pattern;
+    char *folder; /* the working directory when the option was read, if `pattern` is relative */
+} gs_destination;
+
+typedef struct {
+    int mode;                    /* gs_mode */
+    int route[GS_ROUTINE_COUNT]; /* gs_mode plus one; 0 follows `mode` */
+    double min_flops;            /* negative if unset */
+    double min_intensity;        /* negative if unset */
+    int startup;                 /* gs_startup */
+    char *cpu_blas;              /* paths joined by ':', or NULL */
+    gs_device_list devices;
+    gs_amount memory;
+    int threads; /* 0 means one for each usable core */
+    int cache;
+    int log; /* gs_log_level */
+    gs_destination log_file;
+    gs_destination report;
+} gs_settings;
+
+/* Constant once gs_options_read() has returned. */
+extern gs_settings gs_options;
+
+/* Fills gs_options from the environment, with one warning for each variable that cannot be used. */
+void gs_options_read(void);
+
+/* What the options ask for `routine`. */
+gs_rule gs_options_rule(gs_routine routine);

@@ -1,0 +1,29 @@
+/* Counters for each routine, and the report made of them at exit. */
+#pragma once
+
+#include "policy/reason.h"
+#include "src/routine.h"
+
+#include <stdint.h>
+
+typedef struct {
+    gs_reason reason; /* GS_OK if the result came from the GPU */
+    double seconds;
+    uint64_t bytes_up, bytes_down;
+} gs_outcome;
+
+/* Notes that this process has made a BLAS call, and so owes a report. */
+void gs_report_begin(void);
+
+/* Counts a call. A CPU call is counted before it runs, since it may not return; its time follows. */
+void gs_report_count(gs_routine routine, const gs_outcome *outcome);
+void gs_report_add_cpu_time(gs_routine routine, double seconds);
+
+/* Names the GPU that was started. `name` must outlive the process. */
+void gs_report_name_gpu(const char *name);
+
+/* Forgets everything: a forked child reports only its own calls. */
+void gs_report_reset(void);
+
+/* Writes the report, if one is wanted and owed. */
+void gs_report_write(void);

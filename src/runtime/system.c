@@ -1,0 +1,151 @@
+#include "src/runtime/system.h"
+
+#include "src/runtime/processor.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <math.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+double gs_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+cpu_set_t gs_process_affinity(void) {
+    cpu_set_t all;
+    CPU_ZERO(&all);
+    sched_getaffinity(0, sizeof all, &all);
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks)
+        return all;
+    for (struct dirent *task; (task = readdir(tasks));) {
+        cpu_set_t one;
+        if (sched_getaffinity((pid_t)strtol(task->d_name, NULL, 10), sizeof one, &one) == 0)
+            CPU_OR(&all, &all, &one);
+    }
+    closedir(tasks);
+    return all;
+}
+
+/* Reads the line of `path` that starts with `prefix`. The caller frees it. */
+static char *read_line(const char *path, const char *prefix) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getline(&line, &capacity, file) > 0)
+        found = strncmp(line, prefix, strlen(prefix)) == 0;
+    fclose(file);
+    if (found)
+        return line;
+    free(line);
+    return NULL;
+}
+
+/* cpu.max holds "QUOTA PERIOD", or "max PERIOD" for no limit. */
+static int cores_allowed_by(const char *group, int cores) {
+    char *path = NULL;
+    if (asprintf(&path, "/sys/fs/cgroup%s/cpu.max", group) < 0)
+        return cores;
+    char *line = read_line(path, "");
+    if (line) {
+        char *rest = NULL;
+        long quota = strtol(line, &rest, 10);
+        long period = strtol(rest, NULL, 10);
+        if (quota > 0 && period > 0 && quota / period < cores)
+            cores = (int)(quota / period);
+    }
+    free(line);
+    free(path);
+    return cores;
+}
+
+int gs_usable_cores(void) {
+    cpu_set_t affinity = gs_process_affinity();
+    int cores = CPU_COUNT(&affinity);
+    char *line = read_line("/proc/self/cgroup", "0::");
+    if (line) {
+        char *group = line + strlen("0::");
+        /* The tightest quota from the process's own group up to the root applies. */
+        for (char *end = strchrnul(group, '\n'); end; end = strrchr(group, '/')) {
+            *end = '\0';
+            cores = cores_allowed_by(group, cores);
+        }
+    }
+    free(line);
+    return cores > 1 ? cores : 1;
+}
+
+int gs_blas_threads(int cores) {
+    static const char *const limits[] = {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS",
+                                         "OMP_NUM_THREADS"};
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+        const char *text = getenv(limits[i]);
+        long threads = text ? strtol(text, NULL, 10) : 0;
+        if (threads > 0)
+            return threads < cores ? (int)threads : cores;
+    }
+    return cores;
+}
+
+bool gs_spawn(const char *name, void *(*run)(void *), size_t stack_bytes) {
+    /* Faults stay deliverable: a program may guard its own matrices with mprotect and a handler. */
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigset_t callers;
+    pthread_sigmask(SIG_SETMASK, &blocked, &callers);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    pthread_t thread;
+    bool started = pthread_create(&thread, &attributes, run, NULL) == 0;
+    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    if (!started)
+        return false;
+    cpu_set_t affinity = gs_process_affinity();
+    pthread_setaffinity_np(thread, sizeof affinity, &affinity);
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+    return true;
+}
+
+void gs_bell_ring(gs_bell *bell) {
+    atomic_fetch_add(&bell->rings, 1);
+    if (atomic_load(&bell->sleepers) > 0)
+        syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+void gs_bell_wait(gs_bell *bell, uint32_t seen, double spin, double timeout) {
+    enum { POLLS_PER_YIELD = 64 }; /* yielding lets a thread with real work have the core */
+    for (double end = gs_now() + spin; gs_now() < end; sched_yield()) {
+        for (int poll = 0; poll < POLLS_PER_YIELD; poll++) {
+            if (gs_bell_read(bell) != seen)
+                return;
+            gs_relax();
+        }
+    }
+    struct timespec span = {0};
+    if (isfinite(timeout)) {
+        span.tv_sec = (time_t)timeout;
+        span.tv_nsec = (long)((timeout - (double)span.tv_sec) * 1e9);
+    }
+    atomic_fetch_add(&bell->sleepers, 1);
+    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_PRIVATE, seen, isfinite(timeout) ? &span : NULL, NULL, 0);
+    atomic_fetch_sub(&bell->sleepers, 1);
+}

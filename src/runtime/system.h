@@ -1,0 +1,39 @@
+/* The clock, the processors and threads of our own. */
+#pragma once
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Seconds on a monotonic clock. */
+double gs_now(void);
+
+/* The processors that any thread of the process may run on. One thread's own set will not do: OpenMP
+ * runtimes pin each thread to a single processor. */
+cpu_set_t gs_process_affinity(void);
+
+/* How many processors the process can keep busy, given its affinity and its cgroup's quota. */
+int gs_usable_cores(void);
+
+/* How many of `cores` the environment lets the CPU library use. */
+int gs_blas_threads(int cores);
+
+/* Starts a detached thread with a stack of its own size, which takes none of the program's signals. */
+bool gs_spawn(const char *name, void *(*run)(void *), size_t stack_bytes);
+
+/* A counter that threads can sleep on until it is rung. Read it, look for work, then wait. */
+typedef struct {
+    _Atomic uint32_t rings;
+    _Atomic uint32_t sleepers;
+} gs_bell;
+
+static inline uint32_t gs_bell_read(gs_bell *bell) {
+    return atomic_load(&bell->rings);
+}
+
+void gs_bell_ring(gs_bell *bell);
+
+/* Returns once `bell` has rung since it read `seen`, and perhaps earlier. Polls for `spin` seconds, then
+ * sleeps for at most `timeout`, which may be infinite. Not a cancellation point. */
+void gs_bell_wait(gs_bell *bell, uint32_t seen, double spin, double timeout);
