@@ -1,0 +1,64 @@
+#include "src/cpu/bind.h"
+
+#include "src/cpu/search.h"
+#include "src/cpu/width.h"
+#include "src/runtime/log.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* Another module, with another BLAS, may be loaded at the same address. */
+static void expire(void *binding) {
+    atomic_store(&((gs_binding *)binding)->size, 0);
+}
+
+static void limit_to_caller(gs_binding *binding, const gs_modules *modules, const void *caller) {
+    enum { PAGE = 4096 }; /* code from a JIT belongs to no module */
+    const gs_module *module = gs_module_at(modules, caller);
+    binding->start = module ? module->start : (uintptr_t)caller / PAGE * PAGE;
+    binding->size = module ? module->end - module->start : PAGE;
+    if (module)
+        gs_module_watch(module, expire, binding);
+}
+
+static void limit_to_now(gs_binding *binding) {
+    gs_modules modules = gs_modules_list(); /* afresh: the search may have loaded a library */
+    if (modules.count > 0) {
+        binding->newest = gs_module_entry(&modules.module[modules.count - 1]);
+        gs_module_watch(&modules.module[modules.count - 1], expire, binding);
+    }
+    gs_modules_free(&modules);
+}
+
+/* Takes no lock: a caller may hold the loader's, in a constructor, while another waits for it in here. */
+gs_binding *gs_bind(gs_symbol *symbol, const void *caller) {
+    gs_modules modules = gs_modules_list();
+    gs_found found = gs_search(&modules, gs_module_at(&modules, caller), symbol->name, (int)symbol->width);
+    gs_binding *binding = calloc(1, sizeof *binding);
+    if (!binding)
+        gs_fatal(EXIT_FAILURE, "out of memory while binding %s", symbol->name);
+    binding->routine = found.routine;
+    binding->width = symbol->width ? (int)symbol->width : -1;
+    binding->size = UINTPTR_MAX;
+    if (found.validity != GS_FOR_EVERYONE)
+        limit_to_caller(binding, &modules, caller);
+    if (found.validity == GS_FOR_NOW)
+        limit_to_now(binding);
+    gs_modules_free(&modules);
+
+    binding->next = atomic_load(&symbol->bindings);
+    while (!atomic_compare_exchange_weak(&symbol->bindings, &binding->next, binding)) {
+    }
+    if (found.validity == GS_FOR_EVERYONE)
+        atomic_store(&symbol->routine, found.routine);
+    Dl_info library;
+    if (gs_options.log >= GS_LOG_INFO && dladdr(found.routine, &library))
+        gs_log(GS_LOG_INFO, "%s forwards to %s", symbol->name, library.dli_fname);
+    return binding;
+}
+
+int gs_binding_width(gs_binding *binding) {
+    if (binding->width < 0)
+        binding->width = gs_probe_width(binding->routine);
+    return binding->width;
+}

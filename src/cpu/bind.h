@@ -1,0 +1,41 @@
+/* Remembers where each exported name forwards to. */
+#pragma once
+
+#include <link.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* The CPU routine for callers in one range of addresses. Never freed: readers take no lock. */
+typedef struct gs_binding {
+    uintptr_t start;
+    _Atomic uintptr_t size;        /* 0 once the binding no longer holds */
+    const struct link_map *newest; /* if set, the binding holds until something is loaded after this */
+    void *routine;
+    struct gs_binding *next;
+    _Atomic int width; /* bytes in an integer; 0 if the library will not tell; negative until asked */
+} gs_binding;
+
+/* One for each exported name. shim/jumps.S lays out the same fields. */
+typedef struct {
+    void *_Atomic routine; /* where the name jumps: the CPU routine once all callers are known to share it */
+    _Atomic uint64_t gate; /* a call whose sizes multiply to less than this takes that jump */
+    gs_binding *_Atomic bindings;
+    const char *name;
+    int64_t width; /* the integer size that the name implies, or 0 */
+} gs_symbol;
+
+/* The binding in force for a call that returns to `caller`, or NULL if there is none yet. */
+static inline gs_binding *gs_bound(gs_symbol *symbol, const void *caller) {
+    gs_binding *binding = atomic_load_explicit(&symbol->bindings, memory_order_acquire);
+    for (; binding; binding = binding->next)
+        if ((uintptr_t)caller - binding->start < atomic_load_explicit(&binding->size, memory_order_relaxed) &&
+            !(binding->newest && binding->newest->l_next))
+            break;
+    return binding;
+}
+
+/* Searches for the CPU routine and remembers it. Never returns NULL. */
+gs_binding *gs_bind(gs_symbol *symbol, const void *caller);
+
+/* The size of the integers that the bound routine takes: 4 or 8 bytes, or 0 if that cannot be told. */
+int gs_binding_width(gs_binding *binding);

@@ -1,0 +1,128 @@
+#include "src/cpu/modules.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* From the C++ ABI, provided by the C library: `function` runs when the object owning `handle` is unloaded.
+ */
+int __cxa_atexit(void (*function)(void *), void *argument,
+                 void *handle); // NOLINT(bugprone-reserved-identifier)
+
+/* How many modules there were when this library was initialised; 0 before that. */
+static int initial_count;
+
+static int count_module(struct dl_phdr_info *info, size_t size, void *count) {
+    (void)info;
+    (void)size;
+    ++*(int *)count;
+    return 0;
+}
+
+__attribute__((constructor)) static void count_initial_modules(void) {
+    dl_iterate_phdr(count_module, &initial_count);
+}
+
+static int add_module(struct dl_phdr_info *info, size_t size, void *list) {
+    (void)size;
+    gs_modules *modules = list;
+    if (modules->count == modules->capacity) {
+        int capacity = 2 * modules->capacity + 32;
+        gs_module *grown = reallocarray(modules->module, (size_t)capacity, sizeof *grown);
+        if (!grown)
+            return 1;
+        modules->module = grown;
+        modules->capacity = capacity;
+    }
+    gs_module module = {strdup(info->dlpi_name), info->dlpi_addr, UINTPTR_MAX, 0,
+                        info->dlpi_phdr,         info->dlpi_phnum};
+    if (!module.path)
+        return 1;
+    for (int i = 0; i < module.segment_count; i++) {
+        const ElfW(Phdr) *segment = &module.segments[i];
+        uintptr_t start = module.bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && start < module.start)
+            module.start = start;
+        if (segment->p_type == PT_LOAD && start + segment->p_memsz > module.end)
+            module.end = start + segment->p_memsz;
+    }
+    modules->module[modules->count++] = module;
+    return 0;
+}
+
+gs_modules gs_modules_list(void) {
+    gs_modules modules = {0};
+    dl_iterate_phdr(add_module, &modules);
+    return modules;
+}
+
+void gs_modules_free(gs_modules *modules) {
+    for (int i = 0; i < modules->count; i++)
+        free(modules->module[i].path);
+    free(modules->module);
+}
+
+const gs_module *gs_module_at(const gs_modules *modules, const void *address) {
+    for (int i = 0; i < modules->count; i++)
+        if ((uintptr_t)address >= modules->module[i].start && (uintptr_t)address < modules->module[i].end)
+            return &modules->module[i];
+    return NULL;
+}
+
+bool gs_module_is_initial(const gs_modules *modules, const gs_module *module) {
+    return initial_count == 0 || module - modules->module < initial_count;
+}
+
+const char *gs_module_dependency(const gs_module *module, int index) {
+    const ElfW(Dyn) *entry = NULL;
+    for (int i = 0; i < module->segment_count; i++)
+        if (module->segments[i].p_type == PT_DYNAMIC)
+            entry = (const ElfW(Dyn) *)(module->bias + module->segments[i].p_vaddr);
+    uintptr_t strings = 0;
+    const ElfW(Dyn) *needed = NULL;
+    for (; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_STRTAB)
+            strings = entry->d_un.d_ptr;
+        if (entry->d_tag == DT_NEEDED && index-- == 0)
+            needed = entry;
+    }
+    /* The loader relocates the table's address, unless the section is read-only. */
+    if (strings < module->start)
+        strings += module->bias;
+    return needed ? (const char *)strings + needed->d_un.d_val : NULL;
+}
+
+static void *open_loaded(const gs_module *module) {
+    return dlopen(module->path[0] ? module->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+/* A reference that is never given back. RTLD_NODELETE would abort a dlclose that is under way. */
+void gs_module_keep(const gs_module *module) {
+    open_loaded(module);
+}
+
+/* A module's handle for __cxa_atexit is its hidden __dso_handle: a word of data that points to itself. Other
+ * words may too, such as an empty list; watching those as well does no harm. */
+__attribute__((no_sanitize("address", "thread"))) void
+gs_module_watch(const gs_module *module, void (*notify)(void *), void *argument) {
+    enum { MOST_CANDIDATES = 64 };
+    int candidates = 0;
+    for (int i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        uintptr_t start = module->bias + segment->p_vaddr;
+        for (uintptr_t at = start + -start % sizeof at; at + sizeof at <= start + segment->p_filesz;
+             at += sizeof at)
+            if (*(const volatile uintptr_t *)at == at && ++candidates <= MOST_CANDIDATES)
+                __cxa_atexit(notify, argument, (void *)at);
+    }
+    if (candidates == 0 || candidates > MOST_CANDIDATES)
+        gs_module_keep(module);
+}
+
+const struct link_map *gs_module_entry(const gs_module *module) {
+    Dl_info info;
+    void *entry = NULL;
+    return dladdr1((const void *)module->start, &info, &entry, RTLD_DL_LINKMAP) ? entry : NULL;
+}

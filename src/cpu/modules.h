@@ -1,0 +1,42 @@
+/* The shared objects loaded in this process. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    char *path; /* empty for the program itself */
+    uintptr_t bias, start, end;
+    const ElfW(Phdr) * segments;
+    int segment_count;
+} gs_module;
+
+/* A snapshot, in the order of loading. The program comes first. */
+typedef struct {
+    gs_module *module;
+    int count, capacity;
+} gs_modules;
+
+gs_modules gs_modules_list(void);
+void gs_modules_free(gs_modules *modules);
+
+/* The module that holds `address`, or NULL. */
+const gs_module *gs_module_at(const gs_modules *modules, const void *address);
+
+/* Whether `module` came with the program, rather than through dlopen. */
+bool gs_module_is_initial(const gs_modules *modules, const gs_module *module);
+
+/* The name of the `index`th library that `module` was linked with, or NULL past the last. */
+const char *gs_module_dependency(const gs_module *module, int index);
+
+/* Keeps `module` loaded for good. */
+void gs_module_keep(const gs_module *module);
+
+/* Calls `notify(argument)` when `module` is unloaded, and at exit. A module that cannot be watched is kept.
+ */
+void gs_module_watch(const gs_module *module, void (*notify)(void *), void *argument);
+
+/* The loader's entry for `module`. Its `l_next` shows, without a lock, whether more has been loaded. */
+const struct link_map *gs_module_entry(const gs_module *module);

@@ -1,0 +1,151 @@
+#include "src/cpu/search.h"
+
+#include "src/cpu/width.h"
+#include "src/runtime/log.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_LIBRARY "libopenblas.so.0"
+#define OUR_OWN_NAME "gpushim_version"
+
+enum { NO_SUCH_ROUTINE_STATUS = 127 }; /* as the loader's own for an undefined symbol */
+
+/* Looks `name` up in `path` and what it depends on. Unless `flags` has RTLD_NOLOAD, the library stays. */
+static void *look_in(const char *path, int flags, const char *name) {
+    void *library = dlopen(path, RTLD_LAZY | flags);
+    void *routine = library ? dlsym(library, name) : NULL;
+    if (library && (flags & RTLD_NOLOAD))
+        dlclose(library);
+    return gs_is_ours(routine) ? NULL : routine;
+}
+
+/* The libraries of GPUSHIM_CPU_BLAS. Sets `usable` if one of them could be loaded. */
+static void *look_in_chosen(const char *name, bool *usable) {
+    static atomic_bool checked;
+    bool warn = !atomic_exchange(&checked, true);
+    void *routine = NULL;
+    for (gs_text rest = gs_text_of(gs_options.cpu_blas ? gs_options.cpu_blas : ""); rest.length > 0;) {
+        gs_text part = gs_text_split(&rest, ":");
+        char *path = part.length > 0 ? strndup(part.start, part.length) : NULL;
+        void *library = path ? dlopen(path, RTLD_LAZY) : NULL;
+        bool is_us = library && gs_is_ours(dlsym(library, OUR_OWN_NAME));
+        if (path && warn && (!library || is_us))
+            gs_log(
+                GS_LOG_WARN,
+                "ignoring %s in GPUSHIM_CPU_BLAS, which accepts BLAS and LAPACK libraries joined by ':': %s",
+                path, is_us ? "that is gpushim itself" : dlerror());
+        if (library && !is_us) {
+            *usable = true;
+            routine = routine ? routine : look_in(path, RTLD_NOLOAD, name);
+        }
+        free(path);
+    }
+    return routine;
+}
+
+static bool links_us(const gs_module *module) {
+    const char *library = NULL;
+    for (int i = 0; module && (library = gs_module_dependency(module, i)); i++)
+        if (strstr(library, "libgpushim.so"))
+            return true;
+    return false;
+}
+
+/* The module itself and its dependencies. One by one if need be, since gpushim may be among the first. */
+static void *look_in_scope(const gs_module *module, const char *name) {
+    if (!module || !module->path[0])
+        return NULL;
+    void *routine = look_in(module->path, RTLD_NOLOAD, name);
+    const char *library = NULL;
+    for (int i = 0; !routine && (library = gs_module_dependency(module, i)); i++)
+        routine = look_in(library, RTLD_NOLOAD, name);
+    return routine;
+}
+
+/* For a caller that a tail call has hidden. The library loaded last is the likeliest to be in use. */
+static void *guess(const gs_modules *modules, const char *name, int width) {
+    static atomic_bool warned;
+    void *newest = NULL;
+    for (int i = modules->count - 1; i > 0; i--) {
+        void *routine = look_in(modules->module[i].path, RTLD_NOLOAD, name);
+        if (gs_module_at(modules, routine) != &modules->module[i])
+            continue;
+        if (!newest)
+            newest = routine;
+        else if (width == 0 && gs_probe_width(routine) != gs_probe_width(newest) &&
+                 !atomic_exchange(&warned, true))
+            gs_log(GS_LOG_WARN,
+                   "cannot tell who calls %s, and the loaded libraries disagree on integer width: using %s, "
+                   "not %s. "
+                   "If that is wrong, compile the caller with -fno-optimize-sibling-calls",
+                   name, gs_module_at(modules, newest)->path, modules->module[i].path);
+    }
+    return newest;
+}
+
+/* The program's own choice, if it has one. */
+static gs_found look_in_program(const gs_modules *modules, const gs_module *caller, const char *name,
+                                int width) {
+    /* If gpushim came with a plug-in, what is next in order belongs to that plug-in alone. */
+    void *next = dlsym(dlopen(NULL, RTLD_LAZY), OUR_OWN_NAME) ? dlsym(RTLD_NEXT, name) : NULL;
+    const gs_module *global = gs_module_at(modules, next);
+    if (global && gs_module_is_initial(modules, global))
+        return (gs_found){next, GS_FOR_EVERYONE};
+    /* Linked in place of -lblas, our CPU library stands where that would have: ahead of every plug-in's. */
+    if (links_us(modules->module) && !global)
+        return (gs_found){NULL, GS_FOR_EVERYONE};
+    /* A library that joined the global scope through dlopen serves only the modules loaded after it. */
+    void *own = global && caller && global < caller ? NULL : look_in_scope(caller, name);
+    if (own || global || links_us(caller))
+        return (gs_found){own ? own : next, GS_FOR_CALLER};
+    return (gs_found){guess(modules, name, width), width == 0 ? GS_FOR_NOW : GS_FOR_CALLER};
+}
+
+static _Noreturn void give_up(const gs_modules *modules, const char *name, const char *last_resort) {
+    char *tried = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&tried, &length);
+    for (int i = 1; out && i < modules->count; i++)
+        if (look_in(modules->module[i].path, RTLD_NOLOAD, "ddot_") ||
+            look_in(modules->module[i].path, RTLD_NOLOAD, "cblas_ddot"))
+            fprintf(out, " %s,", modules->module[i].path);
+    if (out)
+        fclose(out);
+    fflush(NULL);
+    gs_fatal(NO_SUCH_ROUTINE_STATUS,
+             "no CPU library has %s. Tried the program's libraries,%s and %s. "
+             "Install OpenBLAS, or set GPUSHIM_CPU_BLAS to a library that has it",
+             name, tried ? tried : "", last_resort);
+}
+
+/* GPUSHIM_CPU_BLAS may be exported for a whole shell, where some program has integers of the other width. */
+static bool can_replace(void *own, void *chosen, const char *name, int width) {
+    static atomic_bool warned;
+    if (!own || own == chosen || width != 0 || gs_probe_width(own) + gs_probe_width(chosen) != 4 + 8)
+        return true;
+    if (!atomic_exchange(&warned, true))
+        gs_log(GS_LOG_WARN,
+               "ignoring GPUSHIM_CPU_BLAS for %s: the program's own library has another integer width", name);
+    return false;
+}
+
+gs_found gs_search(const gs_modules *modules, const gs_module *caller, const char *name, int width) {
+    gs_found found = look_in_program(modules, caller, name, width);
+    bool user_chose = false;
+    void *chosen = look_in_chosen(name, &user_chose);
+    const gs_module *library = gs_module_at(modules, found.routine);
+    if (chosen && can_replace(found.routine, chosen, name, width))
+        found.routine = chosen;
+    else if (library)
+        gs_module_keep(library);
+    else if (!user_chose)
+        found.routine = look_in(DEFAULT_LIBRARY, RTLD_LOCAL, name);
+    if (!found.routine)
+        give_up(modules, name, user_chose ? gs_options.cpu_blas : DEFAULT_LIBRARY);
+    dlerror();
+    return found;
+}

@@ -1,0 +1,19 @@
+/* Finds the CPU routine that a call would have reached without gpushim. */
+#pragma once
+
+#include "src/cpu/modules.h"
+
+typedef enum {
+    GS_FOR_EVERYONE, /* the answer does not depend on who calls */
+    GS_FOR_CALLER,   /* it holds for the calling module */
+    GS_FOR_NOW,      /* a guess, which the next library to be loaded may overturn */
+} gs_validity;
+
+typedef struct {
+    void *routine;
+    gs_validity validity;
+} gs_found;
+
+/* `caller` may be NULL. `width` is the integer size that `name` implies, or 0. The routine's library stays
+ * loaded. If no library has the routine, the process ends with a message. */
+gs_found gs_search(const gs_modules *modules, const gs_module *caller, const char *name, int width);
