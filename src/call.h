@@ -1,0 +1,102 @@
+/* One call as data. Everything here is column-major with 64-bit sizes, whatever the caller used. */
+#pragma once
+
+#include "policy/reason.h"
+#include "src/routine.h"
+
+#include <stdint.h>
+
+typedef enum { GS_OP_NONE, GS_OP_TRANSPOSE, GS_OP_ADJOINT, GS_OP_CONJUGATE, GS_OP_INVALID } gs_op;
+typedef enum { GS_FULL, GS_UPPER, GS_LOWER, GS_PART_INVALID } gs_part;
+typedef enum { GS_READ = 1, GS_WRITE = 2 } gs_access;
+
+/* The loops of a product: the result is M by N, and sums run over K. */
+typedef enum { GS_M, GS_N, GS_K, GS_AXIS_COUNT } gs_axis;
+
+/* A matrix in host memory. A vector with an increment is one row, whose `ld` may be negative. */
+typedef struct {
+    char *data; /* element (0, 0) */
+    int64_t rows, cols, ld;
+    gs_part part; /* nothing outside it is read or written */
+    int access;   /* gs_access bits */
+    gs_axis row_axis, col_axis;
+} gs_operand;
+
+typedef union {
+    float s[2];
+    double d[2];
+} gs_scalar;
+
+enum { GS_MAX_OPERANDS = 3 };
+
+typedef struct {
+    gs_routine routine;
+    int width; /* bytes in the caller's integers */
+    int64_t size[GS_AXIS_COUNT];
+    int operand_count; /* the last operand is the result */
+    gs_operand operand[GS_MAX_OPERANDS];
+    gs_op op[2];
+    gs_scalar alpha, beta;
+    void *pivots, *work, *info; /* LAPACK's other arguments */
+} gs_call;
+
+static inline gs_precision gs_call_precision(const gs_call *call) {
+    return gs_precision_of(call->routine);
+}
+
+static inline size_t gs_call_element(const gs_call *call) {
+    return gs_element_size(gs_call_precision(call));
+}
+
+static inline const gs_operand *gs_call_result(const gs_call *call) {
+    return &call->operand[call->operand_count - 1];
+}
+
+static inline int64_t gs_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t gs_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t gs_round_up(int64_t value, int64_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* Element `index` of an array of the caller's integers. */
+static inline int64_t gs_get_integer(const gs_call *call, const void *array, int64_t index) {
+    return call->width == 8 ? ((const int64_t *)array)[index] : ((const int32_t *)array)[index];
+}
+
+static inline void gs_set_integer(const gs_call *call, void *array, int64_t index, int64_t value) {
+    if (call->width == 8)
+        ((int64_t *)array)[index] = value;
+    else
+        ((int32_t *)array)[index] = (int32_t)value;
+}
+
+/* `value` in the call's precision. */
+gs_scalar gs_call_scalar(const gs_call *call, double value);
+
+/* Reads alpha and beta. Gives a reason if they make the call one for the CPU library. */
+gs_reason gs_call_set_scalars(gs_call *call, const void *alpha, const void *beta);
+
+/* How the result of a product is used: it is not read when beta is zero. */
+int gs_call_result_access(const gs_call *call);
+
+/* Adds a matrix that spans the axes `rows` by `cols` once `op` is applied. False if `ld` is too small. */
+bool gs_call_add_matrix(gs_call *call, const void *data, int64_t ld, gs_op op, gs_axis rows, gs_axis cols,
+                        int access);
+
+/* Adds a vector along `axis`, with BLAS's meaning of a negative increment. False if that is zero. */
+bool gs_call_add_vector(gs_call *call, const void *data, int64_t increment, gs_axis axis, int access);
+
+/* The input that holds all of operand `index`, so that one copy serves both; or `index` itself. */
+int gs_call_holder(const gs_call *call, int index);
+
+/* Whether the result may share memory with an input. Separate blocks of one matrix do not. */
+bool gs_call_overlaps(const gs_call *call);
+
+/* The bytes that must travel each way. */
+void gs_call_traffic(const gs_call *call, double *up, double *down);

@@ -1,0 +1,30 @@
+/* The way of a call from an exported function to one of the two routes. */
+#pragma once
+
+#include "src/call.h"
+#include "src/cpu/bind.h"
+#include "src/runtime/report.h"
+#include "src/runtime/thread_state.h"
+
+/* gs_bind(), with the library initialised first and the thread's state kept. shim/jumps.S calls it. */
+gs_binding *gs_bind_first_call(gs_symbol *symbol, const void *caller);
+
+/* A call past the gate. */
+typedef struct {
+    gs_call call;
+    const gs_binding *binding;
+    gs_thread_state thread;
+    gs_outcome outcome;
+    gs_times predicted;
+    bool observed; /* counted, timed and traced */
+    double started;
+} gs_passage;
+
+/* Begins a passage. Returns the call to describe, or NULL if the caller's integers cannot be read. */
+gs_call *gs_enter(gs_passage *passage, gs_routine routine, gs_symbol *symbol, const void *caller);
+
+/* Takes the result of describing, decides, and runs the call on the GPU if that is chosen. If it returns
+ * false, the caller forwards the call and then calls gs_forwarded(). */
+bool gs_offload(gs_passage *passage, gs_reason described);
+
+void gs_forwarded(gs_passage *passage);

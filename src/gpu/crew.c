@@ -1,0 +1,85 @@
+#include "src/gpu/crew.h"
+
+#include "src/runtime/processor.h"
+#include "src/runtime/system.h"
+
+#include <math.h>
+
+/* How long an idle thread polls. Longer bridges more gaps in and between calls, and burns more CPU time. */
+static const double SPIN_SECONDS = 1e-3;
+
+enum { STACK_BYTES = 1 << 20, INDEX_BITS = 32 };
+
+/* Batches in order of posting. `next` holds a batch's number above the index of its first unclaimed call. */
+typedef struct {
+    _Alignas(64) _Atomic uint64_t next;
+    _Alignas(64) _Atomic uint32_t posted;
+    gs_batch *_Atomic batch[GS_MOST_BATCHES];
+    atomic_int count[GS_MOST_BATCHES]; /* a copy: the batch may be gone by the time a claim on it fails */
+} queue;
+
+static queue queues[GS_CHORE_COUNT];
+static _Alignas(64) gs_bell work_posted;
+static int workers;
+
+static bool run_one(queue *from) {
+    uint64_t claim = atomic_load(&from->next);
+    for (;;) {
+        uint32_t number = (uint32_t)(claim >> INDEX_BITS);
+        int index = (int)(uint32_t)claim;
+        if (number == atomic_load(&from->posted))
+            return false;
+        gs_batch *batch = from->batch[number % GS_MOST_BATCHES];
+        bool last = index + 1 >= from->count[number % GS_MOST_BATCHES];
+        if (atomic_compare_exchange_weak(&from->next, &claim,
+                                         last ? (uint64_t)(number + 1) << INDEX_BITS : claim + 1)) {
+            batch->run(batch->context, index);
+            atomic_fetch_sub_explicit(&batch->unfinished, 1, memory_order_release);
+            return true;
+        }
+    }
+}
+
+static void *work(void *unused) {
+    (void)unused;
+    for (;;) {
+        uint32_t seen = gs_bell_read(&work_posted);
+        if (!run_one(&queues[GS_PACKING]) && !run_one(&queues[GS_FAULTING]) &&
+            !run_one(&queues[GS_UNPACKING]))
+            gs_bell_wait(&work_posted, seen, SPIN_SECONDS, INFINITY);
+    }
+    return NULL;
+}
+
+int gs_crew_start(int threads) {
+    while (workers + 1 < threads && gs_spawn("gpushim-copy", work, STACK_BYTES))
+        workers++;
+    return workers + 1;
+}
+
+void gs_crew_post(gs_chore chore, gs_batch *batch) {
+    /* Waking the crew costs more than one call does. */
+    if (batch->count == 1)
+        batch->run(batch->context, 0);
+    atomic_store(&batch->unfinished, batch->count > 1 ? batch->count : 0);
+    if (batch->count <= 1)
+        return;
+    queue *to = &queues[chore];
+    uint32_t number = atomic_load(&to->posted);
+    to->batch[number % GS_MOST_BATCHES] = batch;
+    to->count[number % GS_MOST_BATCHES] = batch->count;
+    atomic_store(&to->posted, number + 1);
+    gs_bell_ring(&work_posted);
+}
+
+/* Faulting takes long enough to let the link run dry, so the GPU thread does it only when alone. */
+void gs_crew_help(void) {
+    if (!run_one(&queues[GS_PACKING]) && !(workers == 0 && run_one(&queues[GS_FAULTING])) &&
+        !run_one(&queues[GS_UNPACKING]))
+        gs_relax();
+}
+
+void gs_crew_finish(gs_batch *batch) {
+    while (!gs_batch_done(batch))
+        gs_crew_help();
+}

@@ -1,0 +1,203 @@
+#include "src/gpu/device.h"
+
+#include "src/gpu/pool.h"
+#include "src/runtime/log.h"
+#include "src/runtime/report.h"
+#include "src/runtime/system.h"
+
+/* src/gpu/kernels.cu, compiled for every architecture. */
+extern const unsigned char gs_kernel_image[];
+
+gs_device_state gs_device;
+
+static gs_reason choose(CUdevice *device) {
+    CUresult status = gs_api.cuInit(0);
+    if (!gs_succeeded((int)status, "cuInit")) /* not initialised: the parent of this process used CUDA */
+        return status == CUDA_ERROR_NOT_INITIALIZED ? GS_FORKED : GS_NO_GPU;
+    int count = 0;
+    if (!GS_CUDA(cuDeviceGetCount, &count) || count == 0)
+        return GS_NO_GPU;
+    int ordinal = -1;
+    for (int i = 0; i < gs_options.devices.count; i++) {
+        int listed = gs_options.devices.ordinal[i];
+        if (listed >= count)
+            gs_log(GS_LOG_WARN,
+                   "ignoring GPU %d in GPUSHIM_DEVICES, which accepts all, or numbers up to %d here", listed,
+                   count - 1);
+        else if (ordinal < 0)
+            ordinal = listed;
+    }
+    return GS_CUDA(cuDeviceGet, device, ordinal < 0 ? 0 : ordinal) ? GS_OK : GS_NO_GPU;
+}
+
+static bool read_rates(CUdevice device) {
+    int major = 0;
+    int minor = 0;
+    int multiprocessors = 0;
+    int kilohertz = 0;
+    int ratio = 0;
+    bool ok =
+        GS_CUDA(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) &&
+        GS_CUDA(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device) &&
+        GS_CUDA(cuDeviceGetAttribute, &multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device) &&
+        GS_CUDA(cuDeviceGetAttribute, &kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, device) &&
+        GS_CUDA(cuDeviceGetAttribute, &ratio, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
+                device);
+    gs_device.rates = gs_gpu_prior(major, minor, multiprocessors, 1e3 * kilohertz, ratio);
+    return ok;
+}
+
+/* Non-blocking streams neither wait for the program's default stream nor hold it up. */
+static bool create_streams(CUstream *streams) {
+    bool ok = true;
+    for (int i = 0; ok && i < GS_STREAMS; i++)
+        ok = GS_CUDA(cuStreamCreate, &streams[i], CU_STREAM_NON_BLOCKING);
+    return ok;
+}
+
+static bool create_events(CUevent *events, int count) {
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = GS_CUDA(cuEventCreate, &events[i], CU_EVENT_DISABLE_TIMING);
+    return ok;
+}
+
+static bool create_link(gs_link *link) {
+    void *staging = NULL;
+    if (!GS_CUDA(cuMemHostAlloc, &staging, (size_t)GS_SLOTS * GS_PIECE_BYTES, 0))
+        return false;
+    for (int slot = 0; slot < GS_SLOTS; slot++)
+        link->staging[slot] = (char *)staging + (size_t)slot * GS_PIECE_BYTES;
+    return create_streams(link->stream) && create_events(link->moved, GS_SLOTS);
+}
+
+/* No two allocations of a process ever have the same id. Unknown memory has 0. */
+static bool read_staging_id(unsigned long long *id) {
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+    void *value = id;
+    return GS_CUDA(cuPointerGetAttributes, 1, &attribute, &value,
+                   (CUdeviceptr)gs_device.link[GS_UP].staging[0]);
+}
+
+/* Links differ twentyfold, and no attribute tells which this is. Without GPU memory to spare, assume. */
+static bool measure_link(void) {
+    const gs_link *up = &gs_device.link[GS_UP];
+    const size_t bytes = (size_t)2 * GS_PIECE_BYTES;
+    CUdeviceptr target = 0;
+    gs_device.link_bandwidth = gs_unknown_link;
+    if (!gs_pool_allows(bytes) || !GS_CUDA(cuMemAlloc, &target, bytes))
+        return true;
+    bool ok = true;
+    gs_device.link_bandwidth = 0;
+    for (int trial = 0; ok && trial < 4; trial++) {
+        double start = gs_now();
+        ok = GS_CUDA(cuMemcpyHtoDAsync, target, up->staging[0], bytes, up->stream[0]) &&
+             GS_CUDA(cuStreamSynchronize, up->stream[0]);
+        double rate = (double)bytes / (gs_now() - start);
+        if (rate > gs_device.link_bandwidth)
+            gs_device.link_bandwidth = rate;
+    }
+    return GS_CUDA(cuMemFree, target) && ok;
+}
+
+static gs_reason start_driver(void) {
+    static char name[256];
+    CUdevice device = 0;
+    gs_reason reason = gs_load_driver();
+    if (reason != GS_OK || (reason = choose(&device)) != GS_OK)
+        return reason;
+    CUcontext context = NULL;
+    CUresult status = gs_api.cuDevicePrimaryCtxRetain(&context, device);
+    if (!gs_succeeded((int)status, "cuDevicePrimaryCtxRetain"))
+        return status == CUDA_ERROR_OUT_OF_MEMORY ? GS_OUT_OF_MEMORY : GS_NO_GPU;
+    /* Otherwise an allocation of ours would spoil a graph that the program is capturing. */
+    CUstreamCaptureMode capture = CU_STREAM_CAPTURE_MODE_RELAXED;
+    bool ok = GS_CUDA(cuCtxSetCurrent, context) && GS_CUDA(cuThreadExchangeStreamCaptureMode, &capture) &&
+              (name[0] || GS_CUDA(cuDeviceGetName, name, sizeof name, device)) && read_rates(device) &&
+              create_link(&gs_device.link[GS_UP]) && create_link(&gs_device.link[GS_DOWN]) &&
+              create_streams(gs_device.compute) && create_events(gs_device.tile_done, GS_MAX_TILES) &&
+              read_staging_id(&gs_device.staging_id) && gs_pool_start() && measure_link();
+    if (!ok)
+        return GS_GPU_ERROR;
+    gs_report_name_gpu(name);
+    gs_log(GS_LOG_INFO, "using %s; the link moves %.1f GB/s", name, gs_device.link_bandwidth / 1e9);
+    return GS_OK;
+}
+
+static gs_reason start_blas(void) {
+    gs_reason reason = gs_load_cublas();
+    for (int i = 0; reason == GS_OK && i < GS_STREAMS; i++) {
+        cublasStatus_t status = gs_api.cublasCreate(&gs_device.blas[i]);
+        if (!gs_succeeded((int)status, "cublasCreate"))
+            return status == CUBLAS_STATUS_ALLOC_FAILED ? GS_OUT_OF_MEMORY : GS_GPU_ERROR;
+        if (!GS_CUDA(cublasSetStream, gs_device.blas[i], gs_device.compute[i]))
+            return GS_GPU_ERROR;
+    }
+    return reason;
+}
+
+static gs_reason start_solver(void) {
+    static const char *const kernels[] = {[GS_MEASURE_COLUMNS] = "measure_columns",
+                                          [GS_SET_IDENTITY] = "set_identity",
+                                          [GS_GATHER_COLUMNS] = "gather_columns"};
+    gs_reason reason = gs_load_cusolver();
+    if (reason != GS_OK)
+        return reason;
+    CUmodule module = NULL;
+    bool ok = GS_CUDA(cusolverDnCreate, &gs_device.solver) &&
+              GS_CUDA(cusolverDnSetStream, gs_device.solver, gs_device.compute[0]) &&
+              GS_CUDA(cusolverDnCreateParams, &gs_device.solver_params) &&
+              GS_CUDA(cuModuleLoadData, &module, gs_kernel_image);
+    for (int i = 0; ok && i < GS_KERNEL_COUNT; i++)
+        ok = GS_CUDA(cuModuleGetFunction, &gs_device.kernel[i], module, kernels[i]);
+    return ok ? GS_OK : GS_GPU_ERROR;
+}
+
+gs_reason gs_device_advance(void) {
+    static gs_reason (*const start[])(void) = {
+        [GS_STAGE_DRIVER] = start_driver, [GS_STAGE_BLAS] = start_blas, [GS_STAGE_SOLVER] = start_solver};
+    gs_reason reason = start[gs_device.stage + 1]();
+    if (reason == GS_OK)
+        gs_device.stage++;
+    return reason;
+}
+
+bool gs_device_was_reset(void) {
+    unsigned long long id = 0;
+    /* One failed question is no proof, and starting again would abandon all that we hold. */
+    if (gs_device.stage == GS_STAGE_NONE ||
+        ((read_staging_id(&id) || read_staging_id(&id)) && id == gs_device.staging_id))
+        return false;
+    gs_log(GS_LOG_INFO, "the program has reset the GPU");
+    gs_device = (gs_device_state){0};
+    return true;
+}
+
+bool gs_device_is_pinned(const char *start, const char *end) {
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                        CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    struct {
+        unsigned long long id;
+        unsigned type, managed;
+    } ends[2] = {{0}};
+    for (int i = 0; i < 2; i++) {
+        void *values[] = {&ends[i].type, &ends[i].managed, &ends[i].id};
+        if (!GS_CUDA(cuPointerGetAttributes, 3, attributes, values,
+                     (CUdeviceptr)(i == 0 ? start : end - 1)) ||
+            ends[i].type != CU_MEMORYTYPE_HOST || ends[i].managed)
+            return false;
+    }
+    return ends[0].id == ends[1].id;
+}
+
+static bool settle(const CUstream *streams) {
+    bool ok = true;
+    for (int i = 0; i < GS_STREAMS; i++) /* a second failure tells a lost GPU from a passing fault */
+        ok = (GS_CUDA(cuStreamSynchronize, streams[i]) || GS_CUDA(cuStreamSynchronize, streams[i])) && ok;
+    return ok;
+}
+
+bool gs_device_settle(void) {
+    return settle(gs_device.link[GS_UP].stream) && settle(gs_device.compute) &&
+           settle(gs_device.link[GS_DOWN].stream);
+}

@@ -1,0 +1,56 @@
+/* The GPU in use, and everything that is made once for it. Only the GPU thread may use it. */
+#pragma once
+
+#include "src/gpu/api.h"
+#include "src/routines/routines.h"
+
+enum {
+    /* Of each kind. With two, one stream's next piece of work fills the gap that the other leaves. */
+    GS_STREAMS = 2,
+    /* One transfer. Larger ones use the link better; smaller ones start sooner and stay in the CPU's cache.
+     */
+    GS_PIECE_BYTES = 2 << 20,
+    /* Pieces of staging for each direction: how far the copy threads and the link may drift apart. */
+    GS_SLOTS = 8,
+    GS_MAX_TILES = 128,
+};
+
+typedef enum { GS_UP, GS_DOWN, GS_DIRECTION_COUNT } gs_direction;
+typedef enum { GS_MEASURE_COLUMNS, GS_SET_IDENTITY, GS_GATHER_COLUMNS, GS_KERNEL_COUNT } gs_kernel;
+
+typedef struct {
+    CUstream stream[GS_STREAMS];
+    char *staging[GS_SLOTS];
+    CUevent moved[GS_SLOTS];
+} gs_link;
+
+typedef struct {
+    gs_stage stage;
+    gs_gpu_rates rates;
+    double link_bandwidth;
+
+    gs_link link[GS_DIRECTION_COUNT];
+    unsigned long long staging_id;
+    CUstream compute[GS_STREAMS];
+    CUevent tile_done[GS_MAX_TILES];
+    cublasHandle_t blas[GS_STREAMS];
+
+    cusolverDnHandle_t solver; /* on compute[0] */
+    cusolverDnParams_t solver_params;
+    CUfunction kernel[GS_KERNEL_COUNT];
+} gs_device_state;
+
+extern gs_device_state gs_device;
+
+/* Starts the stage after gs_device.stage. */
+gs_reason gs_device_advance(void);
+
+/* Whether the program has reset the GPU, which destroys all that we made, pinned memory included. If so,
+ * the stage is GS_STAGE_NONE again. */
+bool gs_device_was_reset(void);
+
+/* Whether [start, end) lies in one allocation that the program has pinned. */
+bool gs_device_is_pinned(const char *start, const char *end);
+
+/* Waits for all our streams. False if the GPU no longer answers. */
+bool gs_device_settle(void);

@@ -1,0 +1,290 @@
+#include "src/gpu/service.h"
+
+#include "src/gpu/crew.h"
+#include "src/gpu/device.h"
+#include "src/gpu/engine.h"
+#include "src/runtime/log.h"
+#include "src/runtime/processor.h"
+#include "src/runtime/system.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Loading the libraries, creating the context and handles, and the first kernel. */
+static const double START_SECONDS[] = {
+    [GS_STAGE_DRIVER] = 0.5, [GS_STAGE_BLAS] = 0.35, [GS_STAGE_SOLVER] = 0.15};
+
+/* Polling spares a wake-up, but takes a core: from the program for the GPU thread, from the crew for a
+ * caller. */
+static const double SERVICE_SPIN_SECONDS = 1e-3;
+static const double CALLER_SPIN_SECONDS = 100e-6;
+
+/* A caller in a constructor holds the loader's lock, and CUDA needs it. The GPU thread tries that lock before
+ * it takes a call. If it has been stuck for this long, the caller takes its call back. */
+static const double LOADER_PATIENCE = 0.5;
+static const double RECHECK_SECONDS = 5e-3;
+/* Bounds every wait on another thread's work, which may itself be stuck on a lock that the waiter holds. */
+static const double LONGEST_WAIT = 60;
+
+enum { STACK_BYTES = 8 << 20, ERRORS_IN_A_ROW_TO_GIVE_UP = 3 };
+
+typedef enum { FREE, CLAIMED, POSTED, TAKEN, DONE } desk_state;
+
+static struct {
+    /* The desk holds one request. Callers ring `work`; the GPU thread and leaving callers ring `news`. */
+    _Atomic desk_state desk;
+    const gs_request *request;
+    gs_outcome outcome;
+    gs_bell work, news;
+    _Atomic int64_t queued_nanoseconds;
+
+    atomic_bool spawned;
+    _Atomic pid_t thread;
+    _Atomic gs_stage wanted, running;
+    _Atomic gs_reason refusal[GS_STAGE_COUNT];
+    _Atomic double at_loader_since; /* 0 when it is not */
+    atomic_int pauses;
+    atomic_bool busy;
+} service;
+
+static gs_machine prior_machine, started_machine;
+static const gs_machine *_Atomic machine;
+
+static int copy_threads(int cores) {
+    enum { MOST_USEFUL = 16 }; /* enough to fill the fastest link both ways */
+    return gs_options.threads > 0 ? gs_options.threads : cores < MOST_USEFUL ? cores : MOST_USEFUL;
+}
+
+static void set_prior_machine(void) {
+    int cores = gs_usable_cores();
+    prior_machine =
+        gs_machine_prior(gs_blas_threads(cores), copy_threads(cores), gs_unknown_gpu, gs_unknown_link);
+    machine = &prior_machine;
+}
+
+const gs_machine *gs_service_machine(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_prior_machine);
+    return machine;
+}
+
+static void start_crew(void) {
+    if (gs_service_machine() == &started_machine)
+        return;
+    int cores = gs_usable_cores();
+    started_machine = gs_machine_prior(gs_blas_threads(cores), gs_crew_start(copy_threads(cores)),
+                                       gs_device.rates, gs_device.link_bandwidth);
+    machine = &started_machine;
+}
+
+static void refuse_from(gs_stage first, gs_reason reason) {
+    for (int stage = (int)first; stage < GS_STAGE_COUNT; stage++) {
+        gs_reason none = GS_OK;
+        atomic_compare_exchange_strong(&service.refusal[stage], &none, reason);
+    }
+}
+
+gs_reason gs_service_refusal(gs_stage stage) {
+    return service.refusal[stage];
+}
+
+double gs_service_start_seconds(gs_stage stage) {
+    double seconds = 0;
+    for (int next = (int)service.running + 1; next <= (int)stage; next++)
+        seconds += START_SECONDS[next];
+    return seconds;
+}
+
+double gs_service_queue_seconds(void) {
+    return 1e-9 * (double)service.queued_nanoseconds;
+}
+
+static void start_next_stage(void) {
+    gs_stage stage = gs_device.stage + 1;
+    gs_reason reason = gs_device_advance();
+    /* Exit handlers run last to first, and ours must come before those that CUDA has just added. */
+    atexit(gs_service_stop);
+    if (reason != GS_OK) {
+        gs_log(GS_LOG_INFO, "%s stay on the CPU: %s", stage == GS_STAGE_SOLVER ? "LAPACK calls" : "all calls",
+               gs_reason_name(reason));
+        refuse_from(stage, reason);
+        return;
+    }
+    start_crew();
+    service.running = stage;
+}
+
+static void serve_request(void) {
+    static int errors_in_a_row;
+    const gs_request *request = service.request;
+    gs_outcome outcome = {.reason = service.refusal[request->stage]};
+    while (outcome.reason == GS_OK && gs_device.stage < request->stage) { /* only after a reset */
+        start_next_stage();
+        outcome.reason = service.refusal[request->stage];
+    }
+    if (outcome.reason == GS_OK && request->call) {
+        outcome = gs_engine_run(request->call, request->flops);
+        errors_in_a_row = outcome.reason == GS_GPU_ERROR ? errors_in_a_row + 1 : 0;
+        if (outcome.reason == GS_GPU_LOST || errors_in_a_row == ERRORS_IN_A_ROW_TO_GIVE_UP) {
+            gs_log(GS_LOG_WARN, "the GPU failed in %s; this call and all later ones run on the CPU",
+                   gs_routine_name(request->call->routine));
+            refuse_from(GS_STAGE_DRIVER, GS_GPU_LOST);
+        }
+    }
+    service.outcome = outcome;
+    service.desk = DONE;
+}
+
+static bool must_start(void) {
+    gs_stage running = service.running;
+    return running < service.wanted && service.refusal[running + 1] == GS_OK;
+}
+
+static void pass_loader_lock(void) {
+    service.at_loader_since = gs_now();
+    dlclose(dlopen(NULL, RTLD_LAZY));
+    service.at_loader_since = 0;
+}
+
+static void serve_once(void) {
+    if (service.refusal[GS_STAGE_DRIVER] == GS_OK && gs_device_was_reset())
+        service.running = GS_STAGE_NONE;
+    desk_state posted = POSTED;
+    if (must_start())
+        start_next_stage();
+    else if (atomic_compare_exchange_strong(&service.desk, &posted, TAKEN))
+        serve_request();
+}
+
+static void *serve(void *unused) {
+    (void)unused;
+    gs_fp_reset();
+    service.thread = gettid();
+    for (;;) {
+        uint32_t seen = gs_bell_read(&service.work);
+        if (service.pauses > 0 || (service.desk != POSTED && !must_start())) {
+            gs_bell_wait(&service.work, seen, SERVICE_SPIN_SECONDS, INFINITY);
+            continue;
+        }
+        pass_loader_lock();
+        service.busy = true;
+        if (service.pauses == 0)
+            serve_once();
+        service.busy = false;
+        gs_bell_ring(&service.news);
+    }
+    return NULL;
+}
+
+static void want(gs_stage stage) {
+    gs_stage wanted = service.wanted;
+    while (wanted < stage && !atomic_compare_exchange_weak(&service.wanted, &wanted, stage)) {
+    }
+    if (service.spawned || atomic_exchange(&service.spawned, true))
+        return;
+    atexit(gs_service_stop);
+    if (!gs_spawn("gpushim", serve, STACK_BYTES))
+        refuse_from(GS_STAGE_DRIVER, GS_OUT_OF_MEMORY);
+}
+
+void gs_service_start(gs_stage stage) {
+    if (service.wanted >= stage)
+        return;
+    want(stage);
+    gs_bell_ring(&service.work);
+}
+
+/* Why a caller that has been waiting since `start` should stop, if it should. */
+static gs_reason reason_to_leave(const gs_request *request, double start) {
+    double now = gs_now();
+    double at_loader_since = service.at_loader_since;
+    if (service.refusal[request->stage] != GS_OK)
+        return service.refusal[request->stage];
+    if (at_loader_since > 0 && now - at_loader_since > LOADER_PATIENCE && now - start > RECHECK_SECONDS)
+        return GS_LOADER_BUSY;
+    return now - start > request->patience || now - start > LONGEST_WAIT ? GS_GPU_BUSY : GS_OK;
+}
+
+static bool move_desk(desk_state from, desk_state to) {
+    return atomic_compare_exchange_strong(&service.desk, &from, to);
+}
+
+static gs_reason claim_desk(const gs_request *request, double start) {
+    for (;;) {
+        uint32_t seen = gs_bell_read(&service.news);
+        if (move_desk(FREE, CLAIMED))
+            return GS_OK;
+        gs_reason reason = reason_to_leave(request, start);
+        if (reason != GS_OK)
+            return reason;
+        gs_bell_wait(&service.news, seen, 0,
+                     request->patience < RECHECK_SECONDS ? request->patience : RECHECK_SECONDS);
+    }
+}
+
+static gs_outcome await_outcome(const gs_request *request, double start) {
+    double spin = CALLER_SPIN_SECONDS;
+    for (;;) {
+        uint32_t seen = gs_bell_read(&service.news);
+        desk_state state = service.desk;
+        if (state == DONE)
+            return service.outcome;
+        gs_reason reason = state == POSTED && spin == 0 ? reason_to_leave(request, start) : GS_OK;
+        if (reason != GS_OK && move_desk(POSTED, CLAIMED))
+            return (gs_outcome){.reason = reason};
+        gs_bell_wait(&service.news, seen, spin, state == POSTED ? RECHECK_SECONDS : INFINITY);
+        spin = 0;
+    }
+}
+
+gs_outcome gs_service_run(const gs_request *request) {
+    double start = gs_now();
+    int64_t share = (int64_t)(request->predicted_seconds * 1e9);
+    service.queued_nanoseconds += share;
+    gs_outcome outcome = {.reason = claim_desk(request, start)};
+    if (outcome.reason == GS_OK) {
+        want(request->stage);
+        service.request = request;
+        service.desk = POSTED;
+        gs_bell_ring(&service.work);
+        outcome = await_outcome(request, start);
+        service.desk = FREE;
+        gs_bell_ring(&service.news);
+    }
+    service.queued_nanoseconds -= share;
+    return outcome;
+}
+
+void gs_service_pause(void) {
+    service.pauses++;
+    if (service.thread == gettid()) /* the driver forks a helper to create its device files */
+        return;
+    for (double start = gs_now(); gs_now() - start < LONGEST_WAIT;) {
+        uint32_t seen = gs_bell_read(&service.news);
+        if (!service.busy)
+            return;
+        gs_bell_wait(&service.news, seen, 0, RECHECK_SECONDS);
+    }
+}
+
+void gs_service_resume(void) {
+    service.pauses--;
+    gs_bell_ring(&service.work);
+}
+
+/* CUDA does not survive a fork. If the parent had not touched it, the child starts from nothing. */
+void gs_service_after_fork_in_child(void) {
+    gs_reason parents = service.refusal[GS_STAGE_DRIVER];
+    gs_reason refusal = parents == GS_OK && service.spawned ? GS_FORKED : parents;
+    service = (__typeof__(service)){.desk = FREE};
+    refuse_from(GS_STAGE_DRIVER, refusal);
+}
+
+void gs_service_stop(void) {
+    refuse_from(GS_STAGE_DRIVER, GS_EXITING);
+    if (service.spawned)
+        gs_service_pause();
+}

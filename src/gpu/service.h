@@ -1,0 +1,43 @@
+/* The GPU thread, as the program's threads see it.
+ *
+ * All CUDA runs on one thread of our own. So the caller's current device, context and error state are never
+ * touched, its stack may be small, and start-up can go on in the background. */
+#pragma once
+
+#include "src/call.h"
+#include "src/routines/routines.h"
+#include "src/runtime/report.h"
+
+/* Why `stage` cannot be used; GS_OK if it runs or may yet start. */
+gs_reason gs_service_refusal(gs_stage stage);
+
+/* The expected time to get `stage` running; 0 if it runs. */
+double gs_service_start_seconds(gs_stage stage);
+
+/* The predicted time of the calls that the GPU has been given and has not finished. */
+double gs_service_queue_seconds(void);
+
+/* This machine: with the GPU's own rates once it has been started, and priors until then. */
+const gs_machine *gs_service_machine(void);
+
+/* Starts `stage` in the background. */
+void gs_service_start(gs_stage stage);
+
+typedef struct {
+    gs_stage stage;
+    const gs_call *call; /* NULL only starts the stage */
+    double flops;
+    double predicted_seconds;
+    double patience; /* seconds to wait for the GPU to begin */
+} gs_request;
+
+/* Returns when the request is done, or is known not to have changed any input. */
+gs_outcome gs_service_run(const gs_request *request);
+
+/* For fork: lets the GPU thread finish what it is doing, and keeps it idle until resumed. */
+void gs_service_pause(void);
+void gs_service_resume(void);
+void gs_service_after_fork_in_child(void);
+
+/* For exit: pauses for good, and refuses all later calls. */
+void gs_service_stop(void);
