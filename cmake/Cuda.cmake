@@ -1,0 +1,21 @@
+# The CUDA toolkit supplies headers and nvcc. None of its libraries is linked into libgpushim.so.
+find_package(CUDAToolkit 12)
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  message(FATAL_ERROR
+    "gpushim needs the CUDA toolkit, version 12 or 13, to build; no GPU is needed for that. "
+    "Install it from https://developer.nvidia.com/cuda-downloads and put its nvcc on PATH, "
+    "or name its folder with -DCUDAToolkit_ROOT=.")
+endif()
+
+# Compiles `kernels` for every architecture that the toolkit knows; `image` is the source that embeds the result.
+function(gpushim_embed_kernels target kernels image)
+  set(fatbin ${PROJECT_BINARY_DIR}/kernels.fatbin)
+  add_custom_command(OUTPUT ${fatbin}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -arch=all-major -Wno-deprecated-gpu-targets
+            $<$<BOOL:${GPUSHIM_WERROR}>:-Werror=all-warnings> -I${PROJECT_SOURCE_DIR}
+            -o ${fatbin} ${PROJECT_SOURCE_DIR}/${kernels}
+    DEPENDS ${kernels} src/gpu/kernel_abi.h
+    COMMAND_EXPAND_LISTS)
+  target_sources(${target} PRIVATE ${fatbin})
+  set_source_files_properties(${image} PROPERTIES OBJECT_DEPENDS ${fatbin} INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
+endfunction()

@@ -1,0 +1,84 @@
+/* Stamps out the C side of a routine that can be offloaded, and reads its arguments. */
+#pragma once
+
+#include "shim/jumps.h"
+#include "src/dispatch.h"
+#include "src/routines/routines.h"
+
+/* Where the gate in jumps.S sends a large call, by a jump: the return address is still the caller's.
+ * `describe` is an expression in the parameters and `call`. If the call is forwarded after all, the arguments
+ * go on as they came, hidden string lengths included. */
+#define GS_PAST_GATE(symbol, routine_id, parameters, arguments, describe)                              \
+    extern gs_symbol symbol##_symbol;                                                                  \
+    void symbol##_past_gate parameters {                                                               \
+        gs_passage passage;                                                                            \
+        gs_call *call = gs_enter(&passage, routine_id, &symbol##_symbol, __builtin_return_address(0)); \
+        if (!gs_offload(&passage, call ? (describe) : GS_UNKNOWN_WIDTH)) {                             \
+            ((__typeof__(symbol##_past_gate) *)passage.binding->routine) arguments;                    \
+            gs_forwarded(&passage);                                                                    \
+        }                                                                                              \
+    }
+
+#define GS_SPELLINGS(symbol, ...)             \
+    GS_PAST_GATE(symbol, __VA_ARGS__)         \
+    GS_PAST_GATE(symbol##64_, __VA_ARGS__)    \
+    GS_PAST_GATE(scipy_##symbol, __VA_ARGS__) \
+    GS_PAST_GATE(scipy_##symbol##64_, __VA_ARGS__)
+
+/* A CBLAS integer of either width. Both travel in a 64-bit register or stack slot; of a 32-bit one, the upper
+ * half is junk. */
+typedef int64_t gs_cblas_int;
+
+/* A pointer to a Fortran integer of either width. */
+typedef const void *gs_fortran_int;
+
+static inline int64_t gs_int(const gs_call *call, gs_fortran_int integer) {
+    return gs_get_integer(call, integer, 0);
+}
+
+static inline int64_t gs_cblas(const gs_call *call, gs_cblas_int integer) {
+    return call->width == 8 ? integer : (int32_t)integer;
+}
+
+static inline bool gs_letter_is(const char *option, char upper) {
+    return *option == upper || *option == upper - 'A' + 'a';
+}
+
+static inline gs_op gs_fortran_op(const char *option) {
+    if (gs_letter_is(option, 'N'))
+        return GS_OP_NONE;
+    return gs_letter_is(option, 'T')   ? GS_OP_TRANSPOSE
+           : gs_letter_is(option, 'C') ? GS_OP_ADJOINT
+                                       : GS_OP_INVALID;
+}
+
+static inline gs_part gs_fortran_part(const char *option) {
+    return gs_letter_is(option, 'U') ? GS_UPPER : gs_letter_is(option, 'L') ? GS_LOWER : GS_PART_INVALID;
+}
+
+enum {
+    GS_ROW_MAJOR = 101,
+    GS_COL_MAJOR,
+    GS_NO_TRANS = 111,
+    GS_TRANS,
+    GS_CONJ_TRANS,
+    GS_CBLAS_UPPER = 121,
+    GS_CBLAS_LOWER
+};
+
+static inline gs_op gs_cblas_op(int option) {
+    if (option == GS_NO_TRANS)
+        return GS_OP_NONE;
+    return option == GS_TRANS ? GS_OP_TRANSPOSE : option == GS_CONJ_TRANS ? GS_OP_ADJOINT : GS_OP_INVALID;
+}
+
+static inline gs_part gs_cblas_part(int option) {
+    return option == GS_CBLAS_UPPER ? GS_UPPER : option == GS_CBLAS_LOWER ? GS_LOWER : GS_PART_INVALID;
+}
+
+/* CBLAS takes real scalars by value and complex ones by address: the type, and how to get the address. */
+#define GS_SCALAR_GS_S float
+#define GS_SCALAR_GS_D double
+#define GS_SCALAR_GS_C const void *
+#define GS_SCALAR_GS_Z const void *
+#define GS_ADDRESS(scalar) _Generic((scalar), const void * : (scalar), default : &(scalar))

@@ -1,0 +1,259 @@
+/* The exported functions. A call that stays on the CPU only passes through jumps, so its arguments, results
+ * and stack are not touched and any convention works: either integer width, string lengths or none, complex
+ * results in registers or in memory. Compilers copy every stack argument, which costs more than all of this.
+ *
+ * A name jumps through the first field of its gs_symbol. That holds the CPU routine if it is the same for all
+ * callers, and otherwise leads to a lookup by return address.
+ *
+ * A name that can be offloaded passes a gate first. The gate reads only the lower halves of the sizes, which
+ * misjudges absurd ones alone, and either route is right for those. */
+#include "shim/jumps.h"
+
+#if defined(__x86_64__)
+
+#define LANDING_PAD endbr64
+
+.macro multiply by_reference, position
+    .if \position > 5
+    .error "the gate reads only arguments that arrive in registers"
+    .endif
+    .set position, 0
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+    .if position == \position
+    .if \by_reference
+    mov (%\register), %r10d
+    .else
+    mov %\register, %r10
+    mov %r10d, %r10d
+    .endif
+    imul %r10, %rax
+    .endif
+    .set position, position + 1
+    .endr
+.endm
+
+.macro gate name, by_reference, positions:vararg
+    mov $1, %eax
+    .irp position, \positions
+    .ifnc \position, none
+    multiply \by_reference, \position
+    .endif
+    .endr
+    cmp \name\()_symbol + GS_SYMBOL_GATE(%rip), %rax
+    jae \name\()_past_gate
+.endm
+
+.macro jump name
+    jmp *\name\()_symbol(%rip)
+\name\()_by_caller:
+    LANDING_PAD
+    lea \name\()_symbol(%rip), %r11
+    jmp by_caller
+.endm
+
+    .text
+    .p2align 4
+    .type by_caller, %function
+by_caller: /* r11 is the gs_symbol. BLAS has no variadic routine, so rax is free. */
+    .cfi_startproc
+    mov GS_SYMBOL_BINDINGS(%r11), %r10
+1:  test %r10, %r10
+    jz 4f
+    mov (%rsp), %rax
+    sub GS_BINDING_START(%r10), %rax
+    cmp GS_BINDING_SIZE(%r10), %rax
+    jae 3f
+    mov GS_BINDING_NEWEST(%r10), %rax
+    test %rax, %rax
+    jz 2f
+    cmpq $0, GS_LINK_MAP_NEXT(%rax)
+    jne 3f
+2:  jmp *GS_BINDING_ROUTINE(%r10)
+3:  mov GS_BINDING_NEXT(%r10), %r10
+    jmp 1b
+
+4:  sub $184, %rsp
+    .cfi_adjust_cfa_offset 184
+    .set slot, 0
+    .irp register, xmm0, xmm1, xmm2, xmm3, xmm4, xmm5, xmm6, xmm7
+    movups %\register, slot(%rsp)
+    .set slot, slot + 16
+    .endr
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+    mov %\register, slot(%rsp)
+    .set slot, slot + 8
+    .endr
+    mov %r11, %rdi
+    mov 184(%rsp), %rsi
+    call gs_bind_first_call
+    .set slot, 0
+    .irp register, xmm0, xmm1, xmm2, xmm3, xmm4, xmm5, xmm6, xmm7
+    movups slot(%rsp), %\register
+    .set slot, slot + 16
+    .endr
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+    mov slot(%rsp), %\register
+    .set slot, slot + 8
+    .endr
+    add $184, %rsp
+    .cfi_adjust_cfa_offset -184
+    jmp *GS_BINDING_ROUTINE(%rax)
+    .cfi_endproc
+    .size by_caller, . - by_caller
+
+#elif defined(__aarch64__)
+
+#define LANDING_PAD hint 34 /* bti c */
+
+.macro gate name, by_reference, positions:vararg
+    mov x9, 1
+    .irp position, \positions
+    .ifnc \position, none
+    .if \by_reference
+    ldr w10, [x\position]
+    .else
+    mov w10, w\position
+    .endif
+    mul x9, x9, x10
+    .endif
+    .endr
+    adrp x10, \name\()_symbol + GS_SYMBOL_GATE
+    ldr x10, [x10, :lo12:\name\()_symbol + GS_SYMBOL_GATE]
+    cmp x9, x10
+    b.lo 1f
+    b \name\()_past_gate
+1:
+.endm
+
+.macro jump name
+    adrp x16, \name\()_symbol
+    add x16, x16, :lo12:\name\()_symbol
+    ldar x17, [x16]
+    br x17
+\name\()_by_caller:
+    LANDING_PAD
+    b by_caller
+.endm
+
+    .text
+    .p2align 4
+    .type by_caller, %function
+by_caller: /* x16 is the gs_symbol, x30 the return address. x8 may point at room for a result. */
+    .cfi_startproc
+    add x9, x16, GS_SYMBOL_BINDINGS
+    ldar x9, [x9]
+1:  cbz x9, 4f
+    ldr x10, [x9, GS_BINDING_START]
+    ldr x11, [x9, GS_BINDING_SIZE]
+    sub x10, x30, x10
+    cmp x10, x11
+    b.hs 3f
+    ldr x10, [x9, GS_BINDING_NEWEST]
+    cbz x10, 2f
+    ldr x10, [x10, GS_LINK_MAP_NEXT]
+    cbnz x10, 3f
+2:  ldr x17, [x9, GS_BINDING_ROUTINE]
+    br x17
+3:  ldr x9, [x9, GS_BINDING_NEXT]
+    b 1b
+
+4:  stp x29, x30, [sp, -224]!
+    .cfi_adjust_cfa_offset 224
+    .cfi_rel_offset x29, 0
+    .cfi_rel_offset x30, 8
+    mov x29, sp
+    stp x0, x1, [sp, 16]
+    stp x2, x3, [sp, 32]
+    stp x4, x5, [sp, 48]
+    stp x6, x7, [sp, 64]
+    str x8, [sp, 80]
+    stp q0, q1, [sp, 96]
+    stp q2, q3, [sp, 128]
+    stp q4, q5, [sp, 160]
+    stp q6, q7, [sp, 192]
+    mov x0, x16
+    mov x1, x30
+    bl gs_bind_first_call
+    ldr x17, [x0, GS_BINDING_ROUTINE]
+    ldp x0, x1, [sp, 16]
+    ldp x2, x3, [sp, 32]
+    ldp x4, x5, [sp, 48]
+    ldp x6, x7, [sp, 64]
+    ldr x8, [sp, 80]
+    ldp q0, q1, [sp, 96]
+    ldp q2, q3, [sp, 128]
+    ldp q4, q5, [sp, 160]
+    ldp q6, q7, [sp, 192]
+    ldp x29, x30, [sp], 224
+    .cfi_adjust_cfa_offset -224
+    .cfi_restore x29
+    .cfi_restore x30
+    br x17
+    .cfi_endproc
+    .size by_caller, . - by_caller
+
+#endif
+
+.macro function name, width, gate_arguments:vararg
+    .section .rodata
+\name\()_name:
+    .asciz "\name"
+
+    .data
+    .balign 8
+    .globl \name\()_symbol
+    .hidden \name\()_symbol
+\name\()_symbol:
+    .quad \name\()_by_caller, 0, 0, \name\()_name, \width
+
+    .text
+    .p2align 5
+    .globl \name
+    .type \name, %function
+\name:
+    .cfi_startproc
+    LANDING_PAD
+    .ifnb \gate_arguments
+    gate \name, \gate_arguments
+    .endif
+    jump \name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+/* Plain, with the width of whichever library is behind it; with OpenBLAS's suffix for 64-bit integers, as in
+ * NumPy 1's wheels; and with the prefix of SciPy's and NumPy 2's wheels. */
+.macro spellings name, gate_arguments:vararg
+    function \name, 0, \gate_arguments
+    function \name\()64_, 8, \gate_arguments
+    function scipy_\name, 4, \gate_arguments
+    function scipy_\name\()64_, 8, \gate_arguments
+.endm
+
+.macro fortran first, second, third, names:vararg
+    .irp name, \names
+    spellings \name, 1, \first, \second, \third
+    .endr
+.endm
+
+.macro cblas first, second, third, names:vararg
+    .irp name, \names
+    spellings \name, 0, \first, \second, \third
+    .endr
+.endm
+
+.macro forward names:vararg
+    .irp name, \names
+    function \name, 0
+    .endr
+.endm
+
+#include "shim/symbols.def"
+
+/* The linker exports a program's own error handlers only if a library on its command line refers to them. */
+    .data
+    .balign 8
+    .weak xerbla_, cblas_xerbla
+    .quad xerbla_, cblas_xerbla
+
+    .section .note.GNU-stack, "", %progbits

@@ -1,0 +1,29 @@
+/* Where shim/jumps.S finds the fields that it reads. */
+#pragma once
+
+#define GS_SYMBOL_GATE 8
+#define GS_SYMBOL_BINDINGS 16
+#define GS_BINDING_START 0
+#define GS_BINDING_SIZE 8
+#define GS_BINDING_NEWEST 16
+#define GS_BINDING_ROUTINE 24
+#define GS_BINDING_NEXT 32
+#define GS_LINK_MAP_NEXT 24
+
+#ifndef __ASSEMBLER__
+#include "src/cpu/bind.h"
+
+#include <stddef.h>
+
+_Static_assert(offsetof(gs_symbol, routine) == 0 && offsetof(gs_symbol, bindings) == GS_SYMBOL_BINDINGS &&
+                   offsetof(gs_symbol, gate) == GS_SYMBOL_GATE && offsetof(gs_symbol, name) == 24 &&
+                   sizeof(gs_symbol) == 40,
+               "jumps.S lays out gs_symbol");
+_Static_assert(offsetof(gs_binding, start) == GS_BINDING_START &&
+                   offsetof(gs_binding, size) == GS_BINDING_SIZE &&
+                   offsetof(gs_binding, newest) == GS_BINDING_NEWEST &&
+                   offsetof(gs_binding, routine) == GS_BINDING_ROUTINE &&
+                   offsetof(gs_binding, next) == GS_BINDING_NEXT &&
+                   offsetof(struct link_map, l_next) == GS_LINK_MAP_NEXT,
+               "jumps.S walks the bindings");
+#endif
