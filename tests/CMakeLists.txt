@@ -1,0 +1,26 @@
+find_library(OPENBLAS_ARCHIVE libopenblas.a)
+find_library(CMOCKA_LIBRARY cmocka)
+if(OPENBLAS_ARCHIVE)
+  add_subdirectory(fake)
+endif()
+if(NOT OPENBLAS_ARCHIVE OR NOT CMOCKA_LIBRARY)
+  message(STATUS "The tests need the development files of OpenBLAS and cmocka; tests/run installs them")
+  return()
+endif()
+
+add_library(test_support OBJECT support/blas.c support/matrix.c support/route.c)
+target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} ${CMAKE_DL_LIBS} m pthread)
+target_include_directories(test_support SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+
+function(add_suite folder name)
+  add_executable(test_${name} ${folder}/test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+# The shipped library, reached by name at run time. These run on whichever GPU the loader finds.
+foreach(name cuda_host gemm gemv getrf getri syrk)
+  add_suite(routines ${name})
+  target_link_libraries(test_${name} PRIVATE -Wl,--no-as-needed gpushim)
+endforeach()

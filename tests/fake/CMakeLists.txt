@@ -1,0 +1,17 @@
+# Stand-ins for NVIDIA's libraries, under their sonames. Never installed.
+function(add_fake name soversion)
+  add_library(fake_${name} SHARED ${ARGN})
+  target_include_directories(fake_${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(fake_${name} PRIVATE m pthread)
+  set_target_properties(fake_${name} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION ${soversion} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake)
+endfunction()
+
+math(EXPR cusolver_version "${CUDAToolkit_VERSION_MAJOR} - 1")
+add_fake(cuda 1 driver.c host_blas.c kernels.c memory.c streams.c)
+add_fake(cublas ${CUDAToolkit_VERSION_MAJOR} cublas.c)
+add_fake(cusolver ${cusolver_version} cusolver.c)
+target_link_libraries(fake_cuda PRIVATE ${OPENBLAS_ARCHIVE})
+target_link_options(fake_cuda PRIVATE LINKER:--exclude-libs,ALL)
+target_link_libraries(fake_cublas PRIVATE fake_cuda)
+target_link_libraries(fake_cusolver PRIVATE fake_cuda)

@@ -1,0 +1,74 @@
+/* Shared by the three fake libraries. The fake aborts on any misuse that a real GPU might let pass. */
+#pragma once
+
+#include "tests/fake/control.h"
+
+#include <cuda.h>
+#include <stddef.h>
+#include <stdint.h>
+
+extern fake_gpu_counts fake_counts;
+
+__attribute__((format(printf, 2, 3))) void fake_require(bool condition, const char *format, ...);
+
+/* The value of a FAKE_GPU_ variable. */
+long fake_setting(const char *name, long preset);
+
+/* Takes the fake's lock and counts a call. False if this call is to fail. */
+bool fake_enter(const char *function, bool needs_context);
+void fake_leave(const bool *entered);
+
+/* Opens a function: holds the lock until it returns, and returns `failure` when a fault is injected. */
+#define FAKE_CALL(needs_context, failure)                                                          \
+    __attribute__((cleanup(fake_leave))) const bool entered = fake_enter(__func__, needs_context); \
+    if (!entered)                                                                                  \
+    return failure
+#define DRIVER_CALL FAKE_CALL(true, CUDA_ERROR_UNKNOWN)
+
+/* Streams, events and handles belong to the context they were made in, and die with a reset. */
+typedef struct {
+    int generation;
+} fake_object;
+
+void *fake_new_object(size_t size);
+void fake_require_alive(const void *object);
+
+/* Where the host can reach `bytes` of GPU memory, which must lie in one allocation. */
+void *fake_reach(const void *device, size_t bytes);
+void *fake_reach_matrix(const void *device, int64_t rows, int64_t cols, int64_t ld, size_t element);
+void fake_free_all_memory(void);
+
+/* Queues `run` on a copy of `arguments`. It runs as late as the rules of streams allow. */
+void fake_defer(CUstream stream, void (*run)(const void *), const void *arguments, size_t size);
+void fake_drain(CUstream stream);
+void fake_drain_all(void);
+
+/* A private copy of OpenBLAS, which no preload can reach. Indexed by precision: s, d, c, z. */
+typedef struct {
+    void (*gemm)(const char *, const char *, const int *, const int *, const int *, const void *,
+                 const void *, const int *, const void *, const int *, const void *, void *, const int *);
+    void (*gemv)(const char *, const int *, const int *, const void *, const void *, const int *,
+                 const void *, const int *, const void *, void *, const int *);
+    void (*syrk)(const char *, const char *, const int *, const int *, const void *, const void *,
+                 const int *, const void *, void *, const int *);
+    void (*trsm)(const char *, const char *, const char *, const char *, const int *, const int *,
+                 const void *, const void *, const int *, void *, const int *);
+    void (*getrf)(const int *, const int *, void *, const int *, int *, int *);
+    size_t element;
+    bool is_double;
+} fake_precision;
+
+extern const fake_precision fake_precisions[4];
+void fake_start_host_blas(void);
+
+/* One real or imaginary part of an array. */
+static inline double fake_load(const void *data, bool is_double, int64_t index) {
+    return is_double ? ((const double *)data)[index] : ((const float *)data)[index];
+}
+
+static inline void fake_store(void *data, bool is_double, int64_t index, double value) {
+    if (is_double)
+        ((double *)data)[index] = value;
+    else
+        ((float *)data)[index] = (float)value;
+}

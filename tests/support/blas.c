@@ -1,0 +1,223 @@
+#include "tests/support/blas.h"
+
+#include "tests/support/cmocka.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int xerbla_calls, xerbla_argument;
+
+void xerbla_(const char *routine, const int *argument, size_t length) {
+    (void)routine;
+    (void)length;
+    xerbla_calls++;
+    xerbla_argument = *argument;
+}
+
+static void *find(library which, convention used, char precision, const char *family) {
+    char name[32];
+    snprintf(name, sizeof name, used == FORTRAN ? "%c%s_" : "cblas_%c%s", precision, family);
+    void *routine = dlsym(which == SHIM ? RTLD_DEFAULT : dlopen("libopenblas.so.0", RTLD_LAZY), name);
+    assert_non_null(routine);
+    return routine;
+}
+
+/* A letter that CBLAS has no constant for becomes an invalid one. */
+static int constant(char letter, const char *letters, int first) {
+    const char *found = strchr(letters, toupper(letter));
+    return found ? first + (int)(found - letters) : 0;
+}
+
+typedef struct {
+    union {
+        float complex narrow;
+        double complex wide;
+    } alpha, beta;
+    int layout, lda, ldb, ldc;
+} converted;
+
+static converted convert(const product *p) {
+    converted v = {.layout = p->convention == ROW_MAJOR ? 101 : 102,
+                   .lda = (int)p->a.ld,
+                   .ldb = (int)p->b.ld,
+                   .ldc = (int)p->c.ld};
+    matrix_set(&(matrix){.precision = p->c.precision, .data = (char *)&v.alpha}, 0, 0, p->alpha);
+    matrix_set(&(matrix){.precision = p->c.precision, .data = (char *)&v.beta}, 0, 0, p->beta);
+    return v;
+}
+
+/* CALL(type, alpha, beta), with the scalars as CBLAS takes them in this precision. */
+#define WITH_CBLAS_SCALARS(CALL)                                    \
+    if (p->c.precision == 's')                                      \
+        CALL(float, (float)creal(p->alpha), (float)creal(p->beta)); \
+    else if (p->c.precision == 'd')                                 \
+        CALL(double, creal(p->alpha), creal(p->beta));              \
+    else                                                            \
+        CALL(void *, &v.alpha, &v.beta)
+
+typedef const void *ref;
+
+void gemm(library which, const product *p) {
+    void *routine = find(which, p->convention, p->c.precision, "gemm");
+    converted v = convert(p);
+#define GEMM(T, alpha, beta)                                                                                \
+    ((void (*)(int, int, int, int, int, int, T, ref, int, ref, int, T, ref, int))routine)(                  \
+        v.layout, constant(p->option[0], "NTC", 111), constant(p->option[1], "NTC", 111), p->m, p->n, p->k, \
+        alpha, p->a.data, v.lda, p->b.data, v.ldb, beta, p->c.data, v.ldc)
+    if (p->convention == FORTRAN)
+        ((void (*)(ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, size_t, size_t))routine)(
+            &p->option[0], &p->option[1], &p->m, &p->n, &p->k, &v.alpha, p->a.data, &v.lda, p->b.data, &v.ldb,
+            &v.beta, p->c.data, &v.ldc, 1, 1);
+    else {
+        WITH_CBLAS_SCALARS(GEMM);
+    }
+}
+
+static void call_gemv(library which, const product *p) {
+    void *routine = find(which, p->convention, p->c.precision, "gemv");
+    converted v = convert(p);
+#define GEMV(T, alpha, beta)                                                                          \
+    ((void (*)(int, int, int, int, T, ref, int, ref, int, T, ref, int))routine)(                      \
+        v.layout, constant(p->option[0], "NTC", 111), p->m, p->n, alpha, p->a.data, v.lda, p->b.data, \
+        p->incx, beta, p->c.data, p->incy)
+    if (p->convention == FORTRAN)
+        ((void (*)(ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, size_t))routine)(
+            p->option, &p->m, &p->n, &v.alpha, p->a.data, &v.lda, p->b.data, &p->incx, &v.beta, p->c.data,
+            &p->incy, 1);
+    else {
+        WITH_CBLAS_SCALARS(GEMV);
+    }
+}
+
+/* OpenBLAS's gemv reads a little past its vectors, so it gets copies that do not end at a guard page. */
+void gemv(library which, const product *p) {
+    if (which == SHIM) {
+        call_gemv(which, p);
+        return;
+    }
+    product roomy = *p;
+    roomy.b.data = memcpy(malloc(p->b.bytes + 256), p->b.data, p->b.bytes);
+    roomy.c.data = memcpy(malloc(p->c.bytes + 256), p->c.data, p->c.bytes);
+    call_gemv(which, &roomy);
+    memcpy(p->c.data, roomy.c.data, p->c.bytes);
+    free(roomy.b.data);
+    free(roomy.c.data);
+}
+
+void syrk(library which, const product *p) {
+    void *routine = find(which, p->convention, p->c.precision, "syrk");
+    converted v = convert(p);
+#define SYRK(T, alpha, beta)                                                                                \
+    ((void (*)(int, int, int, int, int, T, ref, int, T, ref, int))routine)(                                 \
+        v.layout, constant(p->option[0], "UL", 121), constant(p->option[1], "NTC", 111), p->n, p->k, alpha, \
+        p->a.data, v.lda, beta, p->c.data, v.ldc)
+    if (p->convention == FORTRAN)
+        ((void (*)(ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, size_t, size_t))routine)(
+            &p->option[0], &p->option[1], &p->n, &p->k, &v.alpha, p->a.data, &v.lda, &v.beta, p->c.data,
+            &v.ldc, 1, 1);
+    else {
+        WITH_CBLAS_SCALARS(SYRK);
+    }
+}
+
+matrix operand(char precision, convention used, char op, int rows, int cols, int padding) {
+    bool turned = (toupper(op) != 'N') != (used == ROW_MAJOR);
+    return matrix_random(precision, turned ? cols : rows, turned ? rows : cols, padding);
+}
+
+product plain_gemm(char precision, int m, int n, int k, double complex beta) {
+    return (product){.option = "NN",
+                     .m = m,
+                     .n = n,
+                     .k = k,
+                     .alpha = 1,
+                     .beta = beta,
+                     .a = matrix_random(precision, m, k, 0),
+                     .b = matrix_random(precision, k, n, 0),
+                     .c = matrix_random(precision, m, n, 0)};
+}
+
+void product_free(product *p) {
+    matrix_free(&p->a);
+    if (p->b.data)
+        matrix_free(&p->b);
+    matrix_free(&p->c);
+}
+
+void check_product(void (*routine)(library, const product *), const product *p) {
+    product expected = *p;
+    expected.c = matrix_copy(&p->c);
+    routine(CPU, &expected);
+    routine(SHIM, p);
+    /* Rounding errors of k terms of size one; a term dropped or counted twice is far larger. */
+    assert_matrix_close(&p->c, &expected.c, 16 * epsilon(p->c.precision) * (p->k + 4));
+    matrix_free(&expected.c);
+}
+
+int getrf(library which, const matrix *a, int *pivots) {
+    void (*routine)(ref, ref, void *, ref, int *, int *) = find(which, FORTRAN, a->precision, "getrf");
+    int info = -99;
+    routine(&(int){(int)a->rows}, &(int){(int)a->cols}, a->data, &(int){(int)a->ld}, pivots, &info);
+    return info;
+}
+
+int getri(library which, const matrix *a, const int *pivots, const matrix *work, int work_length) {
+    void (*routine)(ref, void *, ref, ref, void *, ref, int *) = find(which, FORTRAN, a->precision, "getri");
+    int info = -99;
+    routine(&(int){(int)a->rows}, a->data, &(int){(int)a->ld}, pivots, work->data, &work_length, &info);
+    return info;
+}
+
+/* The norm of a b - c, which replaces c. */
+static double residual(const matrix *a, const matrix *b, const matrix *c) {
+    gemm(CPU, &(product){.option = "NN",
+                         .m = (int)c->rows,
+                         .n = (int)c->cols,
+                         .k = (int)a->cols,
+                         .alpha = 1,
+                         .beta = -1,
+                         .a = *a,
+                         .b = *b,
+                         .c = *c});
+    return matrix_norm(c);
+}
+
+double lu_ratio(const matrix *original, const matrix *factors, const int *pivots) {
+    int64_t steps = factors->rows < factors->cols ? factors->rows : factors->cols;
+    matrix l = matrix_untouched(factors->precision, factors->rows, steps, factors->rows);
+    matrix u = matrix_untouched(factors->precision, steps, factors->cols, steps);
+    matrix permuted = matrix_copy(original);
+    for (int64_t j = 0; j < factors->cols; j++) {
+        for (int64_t i = 0; i < factors->rows; i++)
+            matrix_set(i > j ? &l : &u, i, j, matrix_get(factors, i, j));
+        if (j < steps)
+            matrix_set(&l, j, j, 1);
+        for (int64_t i = 0; i < steps; i++) {
+            assert_true(pivots[i] > i && pivots[i] <= factors->rows);
+            double complex swapped = matrix_get(&permuted, i, j);
+            matrix_set(&permuted, i, j, matrix_get(&permuted, pivots[i] - 1, j));
+            matrix_set(&permuted, pivots[i] - 1, j, swapped);
+        }
+    }
+    double ratio = residual(&l, &u, &permuted) /
+                   ((double)factors->cols * matrix_norm(original) * epsilon(factors->precision) / 2);
+    matrix_free(&l);
+    matrix_free(&u);
+    matrix_free(&permuted);
+    return ratio;
+}
+
+double inverse_ratio(const matrix *original, const matrix *inverse) {
+    int64_t n = original->rows;
+    matrix identity = matrix_untouched(original->precision, n, n, n);
+    for (int64_t i = 0; i < n; i++)
+        matrix_set(&identity, i, i, 1);
+    double error = residual(inverse, original, &identity);
+    matrix_free(&identity);
+    return error /
+           ((double)n * matrix_norm(original) * matrix_norm(inverse) * epsilon(original->precision) / 2);
+}

@@ -1,0 +1,44 @@
+/* BLAS and LAPACK on test matrices, in any precision and convention, with or without the shim. */
+#pragma once
+
+#include "tests/support/matrix.h"
+
+typedef enum { SHIM, CPU } library;
+typedef enum { FORTRAN, COL_MAJOR, ROW_MAJOR, CONVENTION_COUNT } convention;
+
+/* The arguments of gemm, gemv or syrk as the caller writes them. For ROW_MAJOR, a matrix's columns are the
+ * caller's rows. gemv's vectors are `b` and `c`, each one row with the increment's size as its `ld`. */
+typedef struct {
+    convention convention;
+    char option[2]; /* Fortran's letters */
+    int m, n, k;
+    double complex alpha, beta;
+    matrix a, b, c;
+    int incx, incy;
+} product;
+
+void gemm(library which, const product *p);
+void gemv(library which, const product *p);
+void syrk(library which, const product *p);
+
+/* A random operand that is `rows` by `cols` once `op` is applied. */
+matrix operand(char precision, convention used, char op, int rows, int cols, int padding);
+
+/* A gemm of random matrices without padding or transposes. */
+product plain_gemm(char precision, int m, int n, int k, double complex beta);
+void product_free(product *p);
+
+/* Runs `routine` through the shim, and checks the result against the CPU library's. */
+void check_product(void (*routine)(library, const product *), const product *p);
+
+/* Each returns info. */
+int getrf(library which, const matrix *a, int *pivots);
+int getri(library which, const matrix *a, const int *pivots, const matrix *work, int work_length);
+
+/* LAPACK's own test ratios, which pass below 30. */
+enum { LAPACK_THRESHOLD = 30 };
+double lu_ratio(const matrix *original, const matrix *factors, const int *pivots);
+double inverse_ratio(const matrix *original, const matrix *inverse);
+
+/* How often the error handler has been called, and the argument that it last named. */
+extern int xerbla_calls, xerbla_argument;
