@@ -1,0 +1,21 @@
+find_library(OPENBLAS_LIBRARY openblas)
+if(NOT OPENBLAS_LIBRARY)
+  message(STATUS "The benchmarks need the development files of OpenBLAS; bench/demo installs them")
+  return()
+endif()
+
+add_library(bench_square OBJECT square.c)
+target_link_libraries(bench_square PUBLIC ${OPENBLAS_LIBRARY} m ${CMAKE_DL_LIBS})
+foreach(name calls churn demo small_calls)
+  add_executable(bench_${name} ${name}.c)
+  target_link_libraries(bench_${name} PRIVATE bench_square)
+endforeach()
+
+add_library(small_calls MODULE small_calls.c)
+target_link_libraries(small_calls PRIVATE ${OPENBLAS_LIBRARY} ${CMAKE_DL_LIBS})
+add_executable(bench_plugin_host plugin_host.c)
+target_link_libraries(bench_plugin_host PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(bench_floor floor.c)
+target_link_libraries(bench_floor PRIVATE CUDA::cublas CUDA::cudart)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/nvblas_path ${CUDAToolkit_LIBRARY_DIR}/libnvblas.so.${CUDAToolkit_VERSION_MAJOR})

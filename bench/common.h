@@ -1,0 +1,48 @@
+/* What the benchmark programs share. They call only standard symbols, so a preload decides what runs. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+void sgemm_(const char *, const char *, const int *, const int *, const int *, const void *, const void *,
+            const int *, const void *, const int *, const void *, void *, const int *, size_t, size_t);
+extern __typeof__(sgemm_) dgemm_;
+void dsyrk_(const char *, const char *, const int *, const int *, const void *, const void *, const int *,
+            const void *, void *, const int *, size_t, size_t);
+void dgetrf_(const int *, const int *, void *, const int *, int *, int *);
+void dgetri_(const int *, void *, const int *, const int *, void *, const int *, int *);
+
+static inline double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* From -1 to 1, the same in every run, and quick enough for gigabytes. */
+static inline double random_real(void) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return (double)(int64_t)state * 0x1p-63;
+}
+
+static inline void *allocate(size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory) {
+        fprintf(stderr, "no memory for %zu bytes\n", bytes);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+static inline int by_value(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Sorts `values`. */
+static inline double median(double *values, int count) {
+    qsort(values, (size_t)count, sizeof *values, by_value);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
