@@ -28,7 +28,7 @@ add_library(gpushim_core STATIC
   policy/decide.c policy/model.c policy/reason.c
   src/call.c src/dispatch.c
   src/cpu/bind.c src/cpu/modules.c src/cpu/search.c src/cpu/width.c
-  src/gpu/api.c src/gpu/crew.c src/gpu/device.c src/gpu/engine.c src/gpu/kernel_image.S src/gpu/kernels.c
+  src/gpu/api.c src/gpu/copy.c src/gpu/crew.c src/gpu/device.c src/gpu/engine.c src/gpu/kernel_image.S src/gpu/kernels.c
   src/gpu/plan.c src/gpu/pool.c src/gpu/service.c src/gpu/staging.c src/gpu/tiling.c src/gpu/transfer.c
   src/routines/gemm.c src/routines/gemv.c src/routines/getrf.c src/routines/getri.c src/routines/guard.c
   src/routines/syrk.c

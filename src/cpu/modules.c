@@ -126,3 +126,13 @@ const struct link_map *gs_module_entry(const gs_module *module) {
     void *entry = NULL;
     return dladdr1((const void *)module->start, &info, &entry, RTLD_DL_LINKMAP) ? entry : NULL;
 }
+
+void *gs_foreign_symbol(void *library, const char *name) {
+    void *symbol = dlsym(library, name);
+    void *mark = symbol ? dlsym(library, GS_OUR_OWN_NAME) : NULL;
+    Dl_info found;
+    Dl_info marked;
+    return mark && dladdr(symbol, &found) && dladdr(mark, &marked) && found.dli_fbase == marked.dli_fbase
+               ? NULL
+               : symbol;
+}

@@ -40,3 +40,9 @@ void gs_module_watch(const gs_module *module, void (*notify)(void *), void *argu
 
 /* The loader's entry for `module`. Its `l_next` shows, without a lock, whether more has been loaded. */
 const struct link_map *gs_module_entry(const gs_module *module);
+
+/* Marks a library as gpushim: this copy or any other. */
+#define GS_OUR_OWN_NAME "gpushim_version"
+
+/* dlsym, except that it never answers with a function of gpushim's. */
+void *gs_foreign_symbol(void *library, const char *name);

@@ -10,17 +10,16 @@
 #include <string.h>
 
 #define DEFAULT_LIBRARY "libopenblas.so.0"
-#define OUR_OWN_NAME "gpushim_version"
 
 enum { NO_SUCH_ROUTINE_STATUS = 127 }; /* as the loader's own for an undefined symbol */
 
 /* Looks `name` up in `path` and what it depends on. Unless `flags` has RTLD_NOLOAD, the library stays. */
 static void *look_in(const char *path, int flags, const char *name) {
     void *library = dlopen(path, RTLD_LAZY | flags);
-    void *routine = library ? dlsym(library, name) : NULL;
+    void *routine = library ? gs_foreign_symbol(library, name) : NULL;
     if (library && (flags & RTLD_NOLOAD))
         dlclose(library);
-    return gs_is_ours(routine) ? NULL : routine;
+    return routine;
 }
 
 /* The libraries of GPUSHIM_CPU_BLAS. Sets `usable` if one of them could be loaded. */
@@ -32,7 +31,7 @@ static void *look_in_chosen(const char *name, bool *usable) {
         gs_text part = gs_text_split(&rest, ":");
         char *path = part.length > 0 ? strndup(part.start, part.length) : NULL;
         void *library = path ? dlopen(path, RTLD_LAZY) : NULL;
-        bool is_us = library && gs_is_ours(dlsym(library, OUR_OWN_NAME));
+        bool is_us = library && dlsym(library, GS_OUR_OWN_NAME);
         if (path && warn && (!library || is_us))
             gs_log(
                 GS_LOG_WARN,
@@ -91,7 +90,7 @@ static void *guess(const gs_modules *modules, const char *name, int width) {
 static gs_found look_in_program(const gs_modules *modules, const gs_module *caller, const char *name,
                                 int width) {
     /* If gpushim came with a plug-in, what is next in order belongs to that plug-in alone. */
-    void *next = dlsym(dlopen(NULL, RTLD_LAZY), OUR_OWN_NAME) ? dlsym(RTLD_NEXT, name) : NULL;
+    void *next = dlsym(dlopen(NULL, RTLD_LAZY), GS_OUR_OWN_NAME) ? dlsym(RTLD_NEXT, name) : NULL;
     const gs_module *global = gs_module_at(modules, next);
     if (global && gs_module_is_initial(modules, global))
         return (gs_found){next, GS_FOR_EVERYONE};

@@ -1,22 +1,10 @@
 #include "src/cpu/width.h"
 
+#include "src/cpu/modules.h"
+
 #include <dlfcn.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* The linker's marks for the start of this library and the end of its code. */
-extern const char __ehdr_start[]
-    __attribute__((visibility("hidden")));                         // NOLINT(bugprone-reserved-identifier)
-extern const char __etext[] __attribute__((visibility("hidden"))); // NOLINT(bugprone-reserved-identifier)
-
-bool gs_is_ours(const void *address) {
-    return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)__etext;
-}
-
-static void *find(void *library, const char *name) {
-    void *routine = dlsym(library, name);
-    return gs_is_ours(routine) ? NULL : routine;
-}
 
 /* A length of 3 with junk above it: a 64-bit library sees a negative length and answers 0. */
 static const int64_t ODD_LENGTH = (int64_t)(UINT64_MAX << 32 | 3);
@@ -24,13 +12,14 @@ static const int64_t ODD_LENGTH = (int64_t)(UINT64_MAX << 32 | 3);
 static int probe(void *library) {
     static const double largest_last[] = {1, 2, 3};
     const int64_t one = 1;
-    int32_t (*idamax)(const int64_t *, const double *, const int64_t *) = find(library, "idamax_");
+    int32_t (*idamax)(const int64_t *, const double *, const int64_t *) =
+        gs_foreign_symbol(library, "idamax_");
     if (idamax)
         return idamax(&ODD_LENGTH, largest_last, &one) == 3 ? 4 : 8;
-    int32_t (*cblas_idamax)(int64_t, const double *, int64_t) = find(library, "cblas_idamax");
+    int32_t (*cblas_idamax)(int64_t, const double *, int64_t) = gs_foreign_symbol(library, "cblas_idamax");
     if (cblas_idamax)
         return cblas_idamax(ODD_LENGTH, largest_last, 1) == 2 ? 4 : 8;
-    void (*ilaver)(int64_t *, int64_t *, int64_t *) = find(library, "ilaver_");
+    void (*ilaver)(int64_t *, int64_t *, int64_t *) = gs_foreign_symbol(library, "ilaver_");
     if (!ilaver)
         return 0;
     int64_t version[3] = {-1, -1, -1};

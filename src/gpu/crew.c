@@ -40,12 +40,22 @@ static bool run_one(queue *from) {
     }
 }
 
+static bool is_empty(queue *of) {
+    return (uint32_t)(atomic_load(&of->next) >> INDEX_BITS) == atomic_load(&of->posted);
+}
+
+/* Results come first, since any that pile up must be unpacked when nothing else is left to overlap with. But
+ * not into pages that are still missing: those are faulted in whenever packing has to wait. */
+static bool run_most_urgent(bool may_fault) {
+    return (is_empty(&queues[GS_FAULTING]) && run_one(&queues[GS_UNPACKING])) ||
+           run_one(&queues[GS_PACKING]) || (may_fault && run_one(&queues[GS_FAULTING]));
+}
+
 static void *work(void *unused) {
     (void)unused;
     for (;;) {
         uint32_t seen = gs_bell_read(&work_posted);
-        if (!run_one(&queues[GS_PACKING]) && !run_one(&queues[GS_FAULTING]) &&
-            !run_one(&queues[GS_UNPACKING]))
+        if (!run_most_urgent(true))
             gs_bell_wait(&work_posted, seen, SPIN_SECONDS, INFINITY);
     }
     return NULL;
@@ -74,8 +84,7 @@ void gs_crew_post(gs_chore chore, gs_batch *batch) {
 
 /* Faulting takes long enough to let the link run dry, so the GPU thread does it only when alone. */
 void gs_crew_help(void) {
-    if (!run_one(&queues[GS_PACKING]) && !(workers == 0 && run_one(&queues[GS_FAULTING])) &&
-        !run_one(&queues[GS_UNPACKING]))
+    if (!run_most_urgent(workers == 0))
         gs_relax();
 }
 

@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* In order of urgency: uploads gate everything, and a download is slow into pages that are not there. */
 typedef enum { GS_PACKING, GS_FAULTING, GS_UNPACKING, GS_CHORE_COUNT } gs_chore;
 
 enum { GS_MOST_BATCHES = 32 }; /* of one chore, unfinished at once */

@@ -168,7 +168,7 @@ bool gs_device_was_reset(void) {
     if (gs_device.stage == GS_STAGE_NONE ||
         ((read_staging_id(&id) || read_staging_id(&id)) && id == gs_device.staging_id))
         return false;
-    gs_log(GS_LOG_INFO, "the program has reset the GPU");
+    gs_log(GS_LOG_INFO, "the GPU has been reset, or does not answer");
     gs_device = (gs_device_state){0};
     return true;
 }

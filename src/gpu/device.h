@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/gpu/api.h"
+#include "src/gpu/tiling.h"
 #include "src/routines/routines.h"
 
 enum {
@@ -11,8 +12,7 @@ enum {
      */
     GS_PIECE_BYTES = 2 << 20,
     /* Pieces of staging for each direction: how far the copy threads and the link may drift apart. */
-    GS_SLOTS = 8,
-    GS_MAX_TILES = 128,
+    GS_SLOTS = 12,
 };
 
 typedef enum { GS_UP, GS_DOWN, GS_DIRECTION_COUNT } gs_direction;

@@ -91,7 +91,7 @@ bool gs_plan_job(gs_plan *plan, const gs_job *job, double flops) {
     plan->tile_count = 1;
     if (gs_family_for(call->routine)->kind == GS_PRODUCT) {
         double kernel_seconds = flops / gs_device.rates.flops[gs_is_double(gs_call_precision(call))];
-        plan->tile_count = gs_tile_product(call, kernel_seconds, plan->tile, GS_MAX_TILES);
+        plan->tile_count = gs_tile_product(call, kernel_seconds, plan->tile);
     }
     plan->pieces[GS_UP].count = plan->pieces[GS_DOWN].count = 0;
     coverage sent;

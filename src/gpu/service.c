@@ -102,11 +102,19 @@ double gs_service_queue_seconds(void) {
     return 1e-9 * (double)service.queued_nanoseconds;
 }
 
+static void drop_gpu(const char *when) {
+    gs_log(GS_LOG_WARN, "the GPU failed in %s; all calls run on the CPU from here on", when);
+    refuse_from(GS_STAGE_DRIVER, GS_GPU_LOST);
+}
+
 static void start_next_stage(void) {
+    static gs_stage once_running;
     gs_stage stage = gs_device.stage + 1;
     gs_reason reason = gs_device_advance();
     /* Exit handlers run last to first, and ours must come before those that CUDA has just added. */
     atexit(gs_service_stop);
+    if (reason != GS_OK && stage <= once_running)
+        drop_gpu("starting again");
     if (reason != GS_OK) {
         gs_log(GS_LOG_INFO, "%s stay on the CPU: %s", stage == GS_STAGE_SOLVER ? "LAPACK calls" : "all calls",
                gs_reason_name(reason));
@@ -115,24 +123,22 @@ static void start_next_stage(void) {
     }
     start_crew();
     service.running = stage;
+    once_running = stage > once_running ? stage : once_running;
 }
 
 static void serve_request(void) {
     static int errors_in_a_row;
     const gs_request *request = service.request;
     gs_outcome outcome = {.reason = service.refusal[request->stage]};
-    while (outcome.reason == GS_OK && gs_device.stage < request->stage) { /* only after a reset */
-        start_next_stage();
-        outcome.reason = service.refusal[request->stage];
+    if (outcome.reason == GS_OK && service.running < request->stage) { /* posted since we looked */
+        service.desk = POSTED;
+        return;
     }
     if (outcome.reason == GS_OK && request->call) {
         outcome = gs_engine_run(request->call, request->flops);
         errors_in_a_row = outcome.reason == GS_GPU_ERROR ? errors_in_a_row + 1 : 0;
-        if (outcome.reason == GS_GPU_LOST || errors_in_a_row == ERRORS_IN_A_ROW_TO_GIVE_UP) {
-            gs_log(GS_LOG_WARN, "the GPU failed in %s; this call and all later ones run on the CPU",
-                   gs_routine_name(request->call->routine));
-            refuse_from(GS_STAGE_DRIVER, GS_GPU_LOST);
-        }
+        if (outcome.reason == GS_GPU_LOST || errors_in_a_row == ERRORS_IN_A_ROW_TO_GIVE_UP)
+            drop_gpu(gs_routine_name(request->call->routine));
     }
     service.outcome = outcome;
     service.desk = DONE;

@@ -1,57 +1,16 @@
 #include "src/gpu/staging.h"
 
-#include <string.h>
+#include "src/gpu/copy.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
-#if defined(__x86_64__)
-#include <emmintrin.h>
-#endif
-
 enum {
     CHUNK_BYTES = 128 << 10, /* one thread's share of a piece. Smaller spreads better and synchronises more */
-    LINE = 64,
-    LOOKAHEAD = 2048,      /* bytes that are requested before they are needed */
-    FAULT_BYTES = 2 << 20, /* a huge page, which only one thread should clear */
+    FAULT_BYTES = 2 << 20,   /* a huge page, which only one thread should clear */
     /* A smaller result stays in the CPU's caches, where the program will want it. */
     LEAST_BYTES_TO_STREAM = 4 << 20,
 };
-
-/* Copies past the caches, which saves reading what is about to be overwritten. `following` is the source of
- * the next run: the processor's own prefetcher cannot guess it, and stops at every page besides. */
-static void copy_run(char *to, const char *from, size_t bytes, const char *following, bool stream) {
-#if defined(__x86_64__)
-    size_t head = -(uintptr_t)to % LINE;
-    if (bytes >= head + LINE) {
-        memcpy(to, from, head);
-        size_t ahead = bytes < LOOKAHEAD ? bytes : LOOKAHEAD;
-        size_t at = head;
-        for (; at + LINE <= bytes; at += LINE) {
-            __builtin_prefetch(at + ahead < bytes ? from + at + ahead : following + (at + ahead - bytes), 0,
-                               2);
-            for (size_t i = at; i < at + LINE; i += sizeof(__m128i)) {
-                __m128i value = _mm_loadu_si128((const __m128i *)(from + i));
-                if (stream)
-                    _mm_stream_si128((__m128i *)(to + i), value);
-                else
-                    _mm_store_si128((__m128i *)(to + i), value);
-            }
-        }
-        memcpy(to + at, from + at, bytes - at);
-        return;
-    }
-#else
-    (void)following;
-    (void)stream;
-#endif
-    memcpy(to, from, bytes);
-}
-
-static void publish_streamed_stores(void) {
-#if defined(__x86_64__)
-    _mm_sfence();
-#endif
-}
 
 /* A chunk is a range of the packed image, so it may begin and end inside a column. */
 static void copy_chunk(const gs_packing *packing, int index, bool unpack) {
@@ -61,7 +20,7 @@ static void copy_chunk(const gs_packing *packing, int index, bool unpack) {
     const int64_t height = block.bottom - block.top;
     const int64_t first = index * (CHUNK_BYTES / element);
     const int64_t last = gs_min(first + CHUNK_BYTES / element, gs_block_elements(block));
-    const bool stream = unpack && operand->rows * operand->cols * element >= LEAST_BYTES_TO_STREAM;
+    const bool large = operand->rows * operand->cols * element >= LEAST_BYTES_TO_STREAM;
     const bool contiguous = operand->ld == height && operand->part == GS_FULL;
 
     for (int64_t j = first / height; j * height < last; j++) {
@@ -76,13 +35,14 @@ static void copy_chunk(const gs_packing *packing, int index, bool unpack) {
         char *packed = packing->packed + (origin + run.top) * element;
         size_t bytes = (size_t)((run.bottom - run.top) * element);
         if (unpack)
-            copy_run(host, packed, bytes, packed + bytes, stream);
+            gs_copy_run(host, packed, bytes, packed + bytes,
+                        large ? GS_FOR_PROGRAM_LATER : GS_FOR_PROGRAM_SOON);
         else
-            copy_run(packed, host, bytes, host + operand->ld * element, stream);
+            gs_copy_run(packed, host, bytes, host + operand->ld * element, GS_FOR_LINK);
         if (contiguous)
             break;
     }
-    publish_streamed_stores();
+    gs_copy_publish();
 }
 
 static void pack_chunk(const void *packing, int index) {

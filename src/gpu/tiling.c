@@ -24,6 +24,8 @@ enum {
     ALIGNMENT = 128,        /* the side of cuBLAS's own blocks */
 };
 
+_Static_assert(SLABS + 2 + 2 * STRIPS_PER_SIDE <= GS_MAX_TILES, "two slabs are thinner than usual");
+
 gs_tile gs_whole_tile(const gs_call *call) {
     return (gs_tile){.to = {call->size[GS_M], call->size[GS_N], call->size[GS_K]}};
 }
@@ -47,8 +49,8 @@ static int64_t slab_depth(const gs_call *call, double kernel_seconds, double up,
     return depth / ALIGNMENT * ALIGNMENT;
 }
 
-static int add_slabs(const gs_call *call, int64_t depth, gs_tile *tiles, int most) {
-    int64_t full = step_for(call, depth, gs_min(SLABS, most / 2));
+static int add_slabs(const gs_call *call, int64_t depth, gs_tile *tiles) {
+    int64_t full = step_for(call, depth, SLABS);
     int count = 0;
     /* The GPU idles until the first slab is up, so they start thin and double. */
     for (int64_t at = 0, step = gs_round_up(full / 4, ALIGNMENT); at < depth; step = gs_min(2 * step, full)) {
@@ -59,9 +61,10 @@ static int add_slabs(const gs_call *call, int64_t depth, gs_tile *tiles, int mos
     return count;
 }
 
-static int add_strips(const gs_call *call, gs_tile rest, gs_tile *tiles, int64_t per_side) {
+static int add_strips(const gs_call *call, gs_tile rest, gs_tile *tiles) {
     const int64_t *size = call->size;
-    int64_t step[] = {step_for(call, size[GS_M], per_side), step_for(call, size[GS_N], per_side)};
+    int64_t step[] = {step_for(call, size[GS_M], STRIPS_PER_SIDE),
+                      step_for(call, size[GS_N], STRIPS_PER_SIDE)};
     int64_t done[] = {advance(0, step[GS_M], size[GS_M]), 0};
     int count = 0;
     while (done[GS_M] < size[GS_M] || done[GS_N] < size[GS_N]) {
@@ -79,9 +82,9 @@ static int add_strips(const gs_call *call, gs_tile rest, gs_tile *tiles, int64_t
 }
 
 /* A triangle grows by columns, from the corner where they are shortest. */
-static int add_triangle_strips(const gs_call *call, gs_tile rest, gs_tile *tiles, int64_t per_side) {
+static int add_triangle_strips(const gs_call *call, gs_tile rest, gs_tile *tiles) {
     int64_t n = call->size[GS_N];
-    int64_t step = step_for(call, n, per_side);
+    int64_t step = step_for(call, n, STRIPS_PER_SIDE);
     int count = 0;
     for (int64_t at = 0; at < n; at = tiles[count++].to[GS_N]) {
         gs_tile *tile = &tiles[count];
@@ -101,7 +104,7 @@ static int add_triangle_strips(const gs_call *call, gs_tile rest, gs_tile *tiles
     return count;
 }
 
-int gs_tile_product(const gs_call *call, double kernel_seconds, gs_tile *tiles, int most) {
+int gs_tile_product(const gs_call *call, double kernel_seconds, gs_tile *tiles) {
     double up = 0;
     double down = 0;
     gs_call_traffic(call, &up, &down);
@@ -111,8 +114,7 @@ int gs_tile_product(const gs_call *call, double kernel_seconds, gs_tile *tiles, 
         return 1;
     }
     rest.from[GS_K] = slab_depth(call, kernel_seconds, up, down);
-    int slabs = add_slabs(call, rest.from[GS_K], tiles, most);
-    int64_t per_side = gs_min(STRIPS_PER_SIDE, (most - slabs) / 2);
-    return slabs + (gs_call_result(call)->part == GS_FULL ? add_strips : add_triangle_strips)(
-                       call, rest, tiles + slabs, per_side);
+    int slabs = add_slabs(call, rest.from[GS_K], tiles);
+    return slabs + (gs_call_result(call)->part == GS_FULL ? add_strips : add_triangle_strips)(call, rest,
+                                                                                              tiles + slabs);
 }

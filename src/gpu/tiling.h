@@ -3,6 +3,8 @@
 
 #include "src/call.h"
 
+enum { GS_MAX_TILES = 64 };
+
 /* A box of a call's index space: `from` up to but not including `to`. */
 typedef struct gs_tile {
     int64_t from[GS_AXIS_COUNT], to[GS_AXIS_COUNT];
@@ -19,7 +21,7 @@ static inline bool gs_tile_is_final(const gs_call *call, const gs_tile *tile) {
 
 gs_tile gs_whole_tile(const gs_call *call);
 
-/* Fills `tiles` with at most `most` (16 or more) tiles of a product whose kernels take `kernel_seconds`, and
+/* Fills `tiles` with the tiles of a product whose kernels take `kernel_seconds`, and
  * returns how many. Tiles that are not final come first and depend each on the one before; final tiles
  * depend only on those. The same arguments give the same tiles, and so the same rounding. */
-int gs_tile_product(const gs_call *call, double kernel_seconds, gs_tile *tiles, int most);
+int gs_tile_product(const gs_call *call, double kernel_seconds, gs_tile *tiles);
