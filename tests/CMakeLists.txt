@@ -20,7 +20,13 @@ function(add_suite folder name)
 endfunction()
 
 # The shipped library, reached by name at run time. These run on whichever GPU the loader finds.
-foreach(name cuda_host gemm gemv getrf getri syrk)
+foreach(name cuda_host failure gemm gemv getrf getri syrk threads)
   add_suite(routines ${name})
   target_link_libraries(test_${name} PRIVATE -Wl,--no-as-needed gpushim)
+endforeach()
+set_tests_properties(failure PROPERTIES ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/fake)
+
+foreach(name parse plan policy)
+  add_suite(unit ${name})
+  target_link_libraries(test_${name} PRIVATE gpushim_core)
 endforeach()

@@ -1,0 +1,212 @@
+/* Faults and resources, on the fake alone. The parent makes no BLAS call, so each child starts afresh. */
+#include "tests/fake/control.h"
+#include "tests/support/blas.h"
+#include "tests/support/child.h"
+#include "tests/support/route.h"
+
+#include <string.h>
+
+enum { STOPPED_WITH_DAMAGE = 70 };
+
+static fake_gpu_counts counts(void) {
+    return DRIVER(fake_gpu_read_counts)();
+}
+
+/* Each makes one call that takes several pieces, and checks its result. */
+static void fresh_product(void) {
+    product p = plain_gemm('d', 800, 800, 8, 0);
+    check_product(gemm, &p);
+    product_free(&p);
+}
+
+static void updating_product(void) {
+    product p = plain_gemm('d', 1100, 1000, 4, 0.5);
+    check_product(gemm, &p);
+    product_free(&p);
+}
+
+static void updating_triangle(void) {
+    product p = {.option = "LN",
+                 .n = 900,
+                 .k = 4,
+                 .alpha = 1,
+                 .beta = 2,
+                 .a = matrix_random('d', 900, 4, 0),
+                 .c = matrix_random_part('d', 'L', 900, 900, 900)};
+    check_product(syrk, &p);
+    product_free(&p);
+}
+
+static void updating_vector(void) {
+    product p = {.option = "N",
+                 .m = 9,
+                 .n = 7,
+                 .k = 7,
+                 .alpha = 1,
+                 .beta = 2,
+                 .incx = 1,
+                 .incy = 1,
+                 .a = matrix_random('d', 9, 7, 0),
+                 .b = matrix_random('d', 1, 7, 0),
+                 .c = matrix_random('d', 1, 9, 0)};
+    check_product(gemv, &p);
+    product_free(&p);
+}
+
+static void factorisation(void) {
+    int pivots[8];
+    matrix a = matrix_random('d', 40000, 8, 0);
+    matrix original = matrix_copy(&a);
+    assert_int_equal(getrf(SHIM, &a, pivots), 0);
+    assert_true(lu_ratio(&original, &a, pivots) < LAPACK_THRESHOLD);
+    matrix_free(&original);
+    matrix_free(&a);
+}
+
+static void inversion(void) {
+    int pivots[30];
+    matrix a = matrix_random('d', 30, 30, 0);
+    matrix original = matrix_copy(&a);
+    matrix work = matrix_random('d', 30, 1, 0);
+    assert_int_equal(getrf(CPU, &a, pivots), 0);
+    assert_int_equal(getri(SHIM, &a, pivots, &work, 30), 0);
+    assert_true(inverse_ratio(&original, &a) < LAPACK_THRESHOLD);
+    matrix_free(&work);
+    matrix_free(&original);
+    matrix_free(&a);
+}
+
+static void (*const calls[])(void) = {fresh_product,   updating_product, updating_triangle,
+                                      updating_vector, factorisation,    inversion};
+
+/* How many CUDA calls it takes once warm. Polling makes that vary a little. */
+static long cuda_calls_of(void (*call)(void)) {
+    call();
+    long before = counts().calls;
+    call();
+    assert_ran_on_gpu();
+    return counts().calls - before;
+}
+
+static void fail_each_call_once(long index) {
+    start_tracing("gpu");
+    setenv("GPUSHIM_ROUTE", calls[index] == inversion ? "gemv=cpu,gemm=cpu" : "",
+           1); /* inside the CPU's getri */
+    long steps = cuda_calls_of(calls[index]);
+    fake_gpu_counts before = counts();
+    int on_cpu = 0;
+    for (long nth = 1; nth <= steps; nth++) {
+        DRIVER(fake_gpu_fail)(nth, false);
+        calls[index]();
+        DRIVER(fake_gpu_fail)(0, false);
+        if (strcmp(last_call().reason, "gpu_error") == 0) {
+            on_cpu++;
+            calls[index]();
+            assert_ran_on_gpu();
+        }
+    }
+    assert_true(on_cpu > 3);
+    assert_int_equal(counts().held_bytes, before.held_bytes);
+    assert_int_equal(counts().objects, before.objects);
+}
+
+TEST(any_single_failure_leaves_the_right_result_and_a_working_gpu) {
+    for (size_t i = 0; i < COUNT(calls); i++)
+        assert_int_equal(run_in_child(fail_each_call_once, (long)i), 0);
+}
+
+static void (*doomed_call)(void);
+
+/* `percent` of the way through the call. */
+static void lose_the_gpu(long percent) {
+    start_tracing("gpu");
+    long steps = cuda_calls_of(doomed_call);
+    DRIVER(fake_gpu_fail)(1 + steps * percent / 100, true);
+    for (int i = 0; i < 3; i++)
+        doomed_call();
+    assert_ran_on_cpu("gpu_lost");
+    assert_int_equal(count_logged("the GPU failed"), 1);
+}
+
+TEST(a_lost_gpu_is_dropped_with_one_warning) {
+    doomed_call = fresh_product;
+    for (long percent = 0; percent < 100; percent += 12)
+        assert_int_equal(run_in_child(lose_the_gpu, percent), 0);
+}
+
+TEST(losing_the_gpu_in_a_half_written_update_stops_the_process) {
+    doomed_call = updating_product;
+    int stopped = 0;
+    for (long percent = 0; percent < 100; percent += 12) {
+        int status = run_in_child(lose_the_gpu, percent);
+        assert_true(status == 0 || (percent > 0 && status == STOPPED_WITH_DAMAGE));
+        stopped += status != 0;
+    }
+    assert_true(stopped > 0);
+}
+
+static void fail_during_start(long nth) {
+    start_tracing("gpu");
+    DRIVER(fake_gpu_fail)(nth, false);
+    inversion();
+    inversion();
+    assert_true(counts().calls >= nth);
+}
+
+TEST(a_failure_while_starting_leaves_the_cpu) {
+    for (long nth = 1; nth < 135; nth += nth < 14 || nth > 105 ? 1 : 7)
+        assert_int_equal(run_in_child(fail_during_start, nth), 0);
+}
+
+static void run_short_of_memory(long limited_by_option) {
+    start_tracing("gpu");
+    if (limited_by_option)
+        setenv("GPUSHIM_MEMORY", "6M", 1);
+    fresh_product();
+    assert_ran_on_gpu();
+    if (!limited_by_option)
+        DRIVER(fake_gpu_set_memory)(6 << 20);
+    updating_product();
+    assert_ran_on_cpu("out_of_memory");
+    factorisation(); /* fits only if the pool gives up its larger block */
+    assert_ran_on_gpu();
+    fresh_product();
+    assert_ran_on_gpu();
+    assert_true(counts().peak_bytes <= 6 << 20);
+}
+
+TEST(a_call_that_does_not_fit_runs_on_the_cpu) {
+    assert_int_equal(run_in_child(run_short_of_memory, false), 0);
+    assert_int_equal(run_in_child(run_short_of_memory, true), 0);
+}
+
+static void repeat_everything(long rounds) {
+    start_tracing("gpu");
+    fake_gpu_counts settled = {0};
+    for (long round = 0; round < rounds; round++) {
+        for (size_t i = 0; i < COUNT(calls); i++) {
+            calls[i]();
+            assert_ran_on_gpu();
+        }
+        settled = round == 0 ? counts() : settled;
+    }
+    assert_int_equal(counts().allocations, settled.allocations);
+    assert_int_equal(counts().objects, settled.objects);
+    assert_in_range(counts().pinned_bytes, 1, 128 << 20);
+}
+
+TEST(nothing_is_made_twice) {
+    assert_int_equal(run_in_child(repeat_everything, 5), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_single_failure_leaves_the_right_result_and_a_working_gpu),
+        cmocka_unit_test(a_lost_gpu_is_dropped_with_one_warning),
+        cmocka_unit_test(losing_the_gpu_in_a_half_written_update_stops_the_process),
+        cmocka_unit_test(a_failure_while_starting_leaves_the_cpu),
+        cmocka_unit_test(a_call_that_does_not_fit_runs_on_the_cpu),
+        cmocka_unit_test(nothing_is_made_twice),
+    };
+    return cmocka_run_group_tests_name("failure", tests, NULL, NULL);
+}

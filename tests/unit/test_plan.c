@@ -1,0 +1,147 @@
+/* Properties of descriptions and plans, on shapes far larger than could be computed here. */
+#include "src/gpu/plan.h"
+#include "tests/support/cmocka.h"
+#include "tests/support/matrix.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double one = 1;
+
+static int64_t random_size(double largest) {
+    return (int64_t)pow(largest, (random_real() + 1) / 2);
+}
+
+static bool contains(gs_block block, int64_t row, int64_t col) {
+    return row >= block.top && row < block.bottom && col >= block.left && col < block.right;
+}
+
+/* The tile of the only piece that carries this element. */
+static int carrier(const gs_pieces *pieces, const gs_placed *operand, const int64_t *point) {
+    int tile = -1;
+    for (const gs_piece *piece = pieces->piece; piece < pieces->piece + pieces->count; piece++) {
+        if (piece->operand->device == operand->device &&
+            contains(piece->block, point[operand->host->row_axis], point[operand->host->col_axis])) {
+            assert_int_equal(tile, -1);
+            tile = piece->tile;
+        }
+    }
+    assert_int_not_equal(tile, -1);
+    return tile;
+}
+
+/* One tile computes this term. Its inputs arrive no later, and its result leaves no earlier. */
+static void check_term(const gs_plan *plan, const gs_job *job, const int64_t *point) {
+    int found = -1;
+    for (int t = 0; t < plan->tile_count; t++) {
+        bool inside = true;
+        for (int axis = 0; axis < GS_AXIS_COUNT; axis++)
+            inside =
+                inside && point[axis] >= plan->tile[t].from[axis] && point[axis] < plan->tile[t].to[axis];
+        assert_false(inside && found >= 0);
+        found = inside ? t : found;
+    }
+    assert_true(found >= 0);
+    for (int i = 0; i < GS_MAX_OPERANDS; i++)
+        if (job->operand[i].host->access & GS_READ)
+            assert_true(carrier(&plan->pieces[GS_UP], &job->operand[i], point) <= found);
+    assert_true(carrier(&plan->pieces[GS_DOWN], &job->operand[2], point) >= found);
+}
+
+static gs_call random_product(void) {
+    int64_t m = random_size(30000);
+    int64_t n = random_size(30000);
+    int64_t k = random_size(30000);
+    gs_op op[] = {(gs_op)random_below(2), (gs_op)random_below(2)};
+    double beta = random_below(2);
+    char *a = (char *)(1L << 40);
+    char *b = random_below(3) ? (char *)(2L << 40) : a;
+    char *c = (char *)(3L << 40);
+    gs_call call = {.routine = GS_ROUTINE(random_below(3) ? GS_GEMM : GS_SYRK, GS_D), .width = 8};
+    if (gs_family_of(call.routine) == GS_GEMM)
+        assert_int_equal(
+            gs_describe_gemm(&call, op[0], op[1], m, n, k, &one, a, 30000, b, 30000, &beta, c, m), GS_OK);
+    else
+        assert_int_equal(
+            gs_describe_syrk(&call, op[1] ? GS_UPPER : GS_LOWER, op[0], n, k, &one, a, 30000, &beta, c, n),
+            GS_OK);
+    return call;
+}
+
+TEST(every_term_is_computed_once_between_its_transfers) {
+    static gs_plan plan;
+    gs_device.rates = gs_gpu_prior(9, 0, 132, 1.98e9, 2);
+    int split = 0;
+    for (int round = 0; round < 1500; round++) {
+        gs_call call = random_product();
+        gs_job job = {.call = &call};
+        for (int i = 0; i < GS_MAX_OPERANDS; i++)
+            job.operand[i] =
+                (gs_placed){&call.operand[i], 8, &call.operand[gs_call_holder(&call, i)], 0, false};
+        assert_true(gs_plan_job(&plan, &job, gs_family_for(call.routine)->flops(&call)));
+        split += plan.tile_count > 1;
+
+        double bytes[GS_DIRECTION_COUNT];
+        gs_call_traffic(&call, &bytes[GS_UP], &bytes[GS_DOWN]);
+        for (int way = 0; way < GS_DIRECTION_COUNT; way++) {
+            assert_int_equal(gs_pieces_bytes(&plan.pieces[way], plan.pieces[way].count),
+                             (uint64_t)bytes[way]);
+            for (int64_t i = 0; i < plan.pieces[way].count; i++)
+                assert_in_range(8 * gs_block_elements(plan.pieces[way].piece[i].block), 8, GS_PIECE_BYTES);
+        }
+        for (int t = 1; t < plan.tile_count; t++)
+            assert_true(gs_tile_is_final(&call, &plan.tile[t]) >= gs_tile_is_final(&call, &plan.tile[t - 1]));
+        for (int sample = 0; sample < 20; sample++) {
+            int64_t point[GS_AXIS_COUNT];
+            for (int axis = 0; axis < GS_AXIS_COUNT; axis++)
+                point[axis] = sample == 0 ? call.size[axis] - 1 : random_below((int)call.size[axis]);
+            if (!gs_block_is_empty(gs_block_stored(
+                    &call.operand[2], (gs_block){point[0], point[0] + 1, point[1], point[1] + 1})))
+                check_term(&plan, &job, point);
+        }
+    }
+    assert_true(split > 300);
+}
+
+static gs_operand random_block(char *memory, int64_t ld, bool *used) {
+    gs_operand block = {.rows = 1 + random_below((int)ld), .cols = 1 + random_below(5), .ld = ld};
+    int64_t first = random_below(60);
+    if (random_below(4) == 0) {
+        block = (gs_operand){.rows = 1, .cols = block.cols, .ld = -ld};
+        first += (block.cols - 1) * ld;
+    }
+    block.data = memory + 8 * first;
+    for (int64_t i = 0; i < block.rows * block.cols; i++)
+        used[first + i % block.rows + i / block.rows * block.ld] = true;
+    return block;
+}
+
+TEST(no_overlap_is_missed_and_few_are_imagined) {
+    static char memory[8 * 128];
+    int separate = 0;
+    int imagined = 0;
+    for (int round = 0; round < 100000; round++) {
+        bool used[2][128] = {{false}};
+        int64_t ld = 1 + random_below(12);
+        bool same_matrix = round % 2;
+        gs_call call = {.routine = GS_ROUTINE(GS_GEMM, GS_D), .operand_count = 2};
+        call.operand[0] = random_block(memory, ld, used[0]);
+        call.operand[1] = random_block(memory, same_matrix ? ld : 1 + random_below(12), used[1]);
+        bool shared = false;
+        for (int i = 0; i < 128; i++)
+            shared = shared || (used[0][i] && used[1][i]);
+        assert_true(gs_call_overlaps(&call) >= shared);
+        separate += same_matrix && !shared;
+        imagined += same_matrix && !shared && gs_call_overlaps(&call);
+    }
+    assert_true(separate > 10000);
+    assert_int_equal(imagined, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_term_is_computed_once_between_its_transfers),
+        cmocka_unit_test(no_overlap_is_missed_and_few_are_imagined),
+    };
+    return cmocka_run_group_tests_name("plan", tests, NULL, NULL);
+}

@@ -1,0 +1,125 @@
+#include "policy/decide.h"
+#include "tests/support/cmocka.h"
+#include "tests/support/matrix.h"
+
+#include <math.h>
+
+static const gs_rule automatic = {.mode = GS_MODE_AUTO};
+static const gs_gpu_state running = {0};
+
+static gs_machine data_centre(int cores) {
+    return gs_machine_prior(cores, cores, gs_gpu_prior(9, 0, 132, 1.98e9, 2), 55e9);
+}
+
+static gs_work product(gs_precision precision, double m, double n, double k) {
+    double element = precision == GS_D ? 8 : 4;
+    return (gs_work){GS_PRODUCT, precision, 2 * m * n * k, k, element * (m + n) * k, element * m * n};
+}
+
+static gs_verdict decide(gs_rule rule, gs_machine machine, gs_gpu_state gpu, gs_work work) {
+    return gs_decide(&rule, &machine, &gpu, &work);
+}
+
+TEST(each_shape_gets_its_route_and_reason) {
+    static const struct {
+        double m, n, k;
+        gs_reason reason;
+    } cases[] = {{4, 4, 4, GS_TOO_SMALL},      {200, 200, 200, GS_TOO_SMALL}, {8000, 8000, 4, GS_COPY_BOUND},
+                 {1e5, 8, 500, GS_COPY_BOUND}, {1024, 1024, 1024, GS_OK},     {8192, 8192, 8192, GS_OK}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        gs_verdict verdict =
+            decide(automatic, data_centre(16), running, product(GS_D, cases[i].m, cases[i].n, cases[i].k));
+        assert_int_equal(verdict.reason, cases[i].reason);
+        assert_int_equal(verdict.action, cases[i].reason == GS_OK ? GS_OFFLOAD : GS_STAY);
+    }
+}
+
+TEST(a_single_gemv_stays_on_any_machine) {
+    for (int cores = 1; cores <= 128; cores *= 2) {
+        gs_work gemv = {GS_STREAMING, GS_D, 2e10, 1e5, 8e10, 8e5};
+        gs_machine machine = gs_machine_prior(cores, 16, gs_gpu_prior(9, 0, 132, 1.98e9, 2), 400e9);
+        assert_int_equal(decide(automatic, machine, running, gemv).reason, GS_COPY_BOUND);
+    }
+}
+
+TEST(a_card_with_slow_fp64_gets_only_single_precision) {
+    gs_machine desktop = gs_machine_prior(16, 16, gs_gpu_prior(8, 6, 46, 1.7e9, 64), 24e9);
+    assert_int_equal(decide(automatic, desktop, running, product(GS_D, 4096, 4096, 4096)).reason,
+                     GS_GPU_SLOWER);
+    assert_int_equal(decide(automatic, desktop, running, product(GS_S, 4096, 4096, 4096)).action, GS_OFFLOAD);
+}
+
+TEST(starting_is_bet_on_only_once_it_would_have_paid) {
+    gs_work work = product(GS_D, 2048, 2048, 2048);
+    gs_gpu_state cold = {.start_seconds = 1};
+    assert_int_equal(decide(automatic, data_centre(16), cold, work).action, GS_STAY);
+    assert_int_equal(decide(automatic, data_centre(16), cold, work).reason, GS_NOT_STARTED);
+    assert_int_equal(decide(automatic, data_centre(16), cold, product(GS_D, 1e4, 1e4, 1e4)).action,
+                     GS_START_AND_RETRY);
+    assert_int_equal(decide((gs_rule){.wait_for_start = true}, data_centre(16), cold, work).action,
+                     GS_START_AND_RETRY);
+    assert_int_equal(
+        decide((gs_rule){.wait_for_start = true}, data_centre(16), cold, product(GS_D, 9, 9, 9)).action,
+        GS_STAY);
+    cold.missed_seconds = 0.99;
+    assert_int_equal(decide(automatic, data_centre(16), cold, work).action, GS_STAY_AND_START);
+}
+
+TEST(a_call_waits_for_a_busy_gpu_only_if_it_still_wins) {
+    gs_work work = product(GS_D, 2048, 2048, 2048);
+    assert_int_equal(decide(automatic, data_centre(16), (gs_gpu_state){.queue_seconds = 0.005}, work).action,
+                     GS_OFFLOAD);
+    assert_int_equal(decide(automatic, data_centre(16), (gs_gpu_state){.queue_seconds = 0.5}, work).reason,
+                     GS_GPU_BUSY);
+}
+
+TEST(the_fixed_rule_offloads_at_or_above_both_thresholds) {
+    gs_work work = product(GS_D, 12, 12, 12); /* 3456 FLOP, one for each byte */
+    gs_gpu_state cold = {.start_seconds = 1};
+    gs_rule rule = {.fixed = true, .min_flops = 3456, .min_intensity = 1};
+    assert_int_equal(decide(rule, data_centre(16), cold, work).action, GS_OFFLOAD);
+    rule.min_flops = 3457;
+    assert_int_equal(decide(rule, data_centre(16), cold, work).reason, GS_BELOW_THRESHOLD);
+    rule = (gs_rule){.fixed = true, .min_intensity = 1.01};
+    assert_int_equal(decide(rule, data_centre(16), cold, work).reason, GS_BELOW_THRESHOLD);
+}
+
+TEST(a_mode_outranks_everything) {
+    gs_rule gpu = {.mode = GS_MODE_GPU, .fixed = true, .min_flops = 1e20};
+    assert_int_equal(decide(gpu, data_centre(16), (gs_gpu_state){1, 0, 9}, product(GS_D, 1, 1, 1)).action,
+                     GS_OFFLOAD);
+    assert_int_equal(
+        decide((gs_rule){.mode = GS_MODE_CPU}, data_centre(1), running, product(GS_D, 1e4, 1e4, 1e4)).reason,
+        GS_MODE_IS_CPU);
+}
+
+/* So switching on a report, which opens the gates, changes no route. */
+TEST(nothing_below_the_gate_is_ever_offloaded) {
+    int offloaded = 0;
+    for (int round = 0; round < 20000; round++) {
+        gs_rule rule = {(gs_mode)random_below(3), random_below(2), pow(10, random_below(12)),
+                        random_below(50), false};
+        gs_work work = product(GS_D, pow(10, 2 + 2 * random_real()), pow(10, 2 + 2 * random_real()),
+                               pow(10, 2 + 2 * random_real()));
+        work.kind = (gs_work_kind)random_below(GS_INVERSION + 1);
+        if (decide(rule, data_centre(1 + random_below(64)), running, work).action != GS_STAY) {
+            assert_true(work.flops >= gs_least_flops(&rule, work.kind));
+            offloaded++;
+        }
+    }
+    assert_in_range(offloaded, 5000, 15000);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_shape_gets_its_route_and_reason),
+        cmocka_unit_test(a_single_gemv_stays_on_any_machine),
+        cmocka_unit_test(a_card_with_slow_fp64_gets_only_single_precision),
+        cmocka_unit_test(starting_is_bet_on_only_once_it_would_have_paid),
+        cmocka_unit_test(a_call_waits_for_a_busy_gpu_only_if_it_still_wins),
+        cmocka_unit_test(the_fixed_rule_offloads_at_or_above_both_thresholds),
+        cmocka_unit_test(a_mode_outranks_everything),
+        cmocka_unit_test(nothing_below_the_gate_is_ever_offloaded),
+    };
+    return cmocka_run_group_tests_name("policy", tests, NULL, NULL);
+}
