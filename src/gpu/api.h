@@ -10,15 +10,16 @@
 
 /* The headers' macros turn these names into the versions that the libraries export. Every one has the same
  * version in CUDA 12 and 13. */
-#define GS_DRIVER_FUNCTIONS(X)                                                                               \
-    X(cuInit)                                                                                                \
-    X(cuDriverGetVersion)                                                                                    \
-    X(cuDeviceGetCount)                                                                                      \
-    X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) \
-        X(cuThreadExchangeStreamCaptureMode) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc)    \
-            X(cuPointerGetAttributes) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync)           \
-                X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)               \
-                    X(cuEventRecord) X(cuEventQuery) X(cuModuleLoadData) X(cuModuleGetFunction)              \
+#define GS_DRIVER_FUNCTIONS(X)                                                                            \
+    X(cuInit)                                                                                             \
+    X(cuDriverGetVersion)                                                                                 \
+    X(cuDeviceGetCount)                                                                                   \
+    X(cuDeviceGet)                                                                                        \
+    X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent)             \
+        X(cuThreadExchangeStreamCaptureMode) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) \
+            X(cuPointerGetAttributes) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync)        \
+                X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)            \
+                    X(cuEventRecord) X(cuEventQuery) X(cuModuleLoadData) X(cuModuleGetFunction)           \
                         X(cuLaunchKernel)
 #define GS_CUBLAS_FUNCTIONS(X) X(cublasCreate) X(cublasSetStream)
 #define GS_CUSOLVER_FUNCTIONS(X) \
