@@ -8,6 +8,7 @@
 /* Where the gate in jumps.S sends a large call, by a jump: the return address is still the caller's.
  * `describe` is an expression in the parameters and `call`. If the call is forwarded after all, the arguments
  * go on as they came, hidden string lengths included. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own
 #define GS_PAST_GATE(symbol, routine_id, parameters, arguments, describe)                              \
     extern gs_symbol symbol##_symbol;                                                                  \
     void symbol##_past_gate parameters {                                                               \
@@ -18,6 +19,7 @@
             gs_forwarded(&passage);                                                                    \
         }                                                                                              \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define GS_SPELLINGS(symbol, ...)             \
     GS_PAST_GATE(symbol, __VA_ARGS__)         \

@@ -67,12 +67,10 @@ static bool holds(const gs_operand *outer, const gs_operand *inner) {
 }
 
 int gs_call_holder(const gs_call *call, int index) {
-    for (int other = 0; other < call->operand_count; other++) {
-        const gs_operand *outer = &call->operand[other];
-        const gs_operand *inner = &call->operand[index];
-        if (holds(outer, inner) && (other < index || !holds(inner, outer)))
-            return other;
-    }
+    const gs_operand *self = &call->operand[index];
+    for (int i = 0; i < call->operand_count; i++)
+        if (holds(&call->operand[i], self) && (i < index || !holds(self, &call->operand[i])))
+            return i;
     return index;
 }
 

@@ -6,8 +6,8 @@
 
 /* From the C++ ABI, provided by the C library: `function` runs when the object owning `handle` is unloaded.
  */
-int __cxa_atexit(void (*function)(void *), void *argument,
-                 void *handle); // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+int __cxa_atexit(void (*function)(void *), void *argument, void *handle);
 
 /* How many modules there were when this library was initialised; 0 before that. */
 static int initial_count;

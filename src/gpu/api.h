@@ -10,21 +10,20 @@
 
 /* The headers' macros turn these names into the versions that the libraries export. Every one has the same
  * version in CUDA 12 and 13. */
-#define GS_DRIVER_FUNCTIONS(X)                                                                            \
-    X(cuInit)                                                                                             \
-    X(cuDriverGetVersion)                                                                                 \
-    X(cuDeviceGetCount)                                                                                   \
-    X(cuDeviceGet)                                                                                        \
-    X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent)             \
-        X(cuThreadExchangeStreamCaptureMode) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) \
-            X(cuPointerGetAttributes) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync)        \
-                X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)            \
-                    X(cuEventRecord) X(cuEventQuery) X(cuModuleLoadData) X(cuModuleGetFunction)           \
-                        X(cuLaunchKernel)
+// clang-format off
+#define GS_DRIVER_FUNCTIONS(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) \
+    X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuThreadExchangeStreamCaptureMode) \
+    X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuPointerGetAttributes) \
+    X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpy2DAsync) \
+    X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
+    X(cuEventCreate) X(cuEventRecord) X(cuEventQuery) \
+    X(cuModuleLoadData) X(cuModuleGetFunction) X(cuLaunchKernel)
 #define GS_CUBLAS_FUNCTIONS(X) X(cublasCreate) X(cublasSetStream)
 #define GS_CUSOLVER_FUNCTIONS(X) \
-    X(cusolverDnCreate)          \
-    X(cusolverDnSetStream) X(cusolverDnCreateParams) X(cusolverDnXgetrf_bufferSize) X(cusolverDnXgetrf)
+    X(cusolverDnCreate) X(cusolverDnSetStream) X(cusolverDnCreateParams) \
+    X(cusolverDnXgetrf_bufferSize) X(cusolverDnXgetrf)
+// clang-format on
 
 /* cuBLAS's routines with 64-bit sizes. The four precisions differ only in what their pointers point to. */
 typedef cublasStatus_t gs_cublas_gemm(cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t m,
@@ -42,7 +41,8 @@ typedef cublasStatus_t gs_cublas_trsm(cublasHandle_t, cublasSideMode_t, cublasFi
 #define GS_CUBLAS_FAMILIES(X) X(gemm) X(gemv) X(syrk) X(trsm)
 
 #define GS_FUNCTION_FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
-#define GS_FAMILY_FIELD(name) gs_cublas_##name *name[GS_PRECISION_COUNT];
+#define GS_FAMILY_FIELD(name) \
+    gs_cublas_##name *name[GS_PRECISION_COUNT]; // NOLINT(bugprone-macro-parentheses)
 typedef struct {
     GS_DRIVER_FUNCTIONS(GS_FUNCTION_FIELD)
     GS_CUBLAS_FUNCTIONS(GS_FUNCTION_FIELD)

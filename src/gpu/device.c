@@ -10,7 +10,11 @@ extern const unsigned char gs_kernel_image[];
 
 gs_device_state gs_device;
 
-static gs_reason choose(CUdevice *device) {
+enum { ATTEMPTS = 2 }; /* a second failure tells a GPU that is gone from a passing fault */
+
+static CUdevice chosen;
+
+static gs_reason choose_device(void) {
     CUresult status = gs_api.cuInit(0);
     if (!gs_succeeded((int)status, "cuInit")) /* not initialised: the parent of this process used CUDA */
         return status == CUDA_ERROR_NOT_INITIALIZED ? GS_FORKED : GS_NO_GPU;
@@ -27,7 +31,7 @@ static gs_reason choose(CUdevice *device) {
         else if (ordinal < 0)
             ordinal = listed;
     }
-    return GS_CUDA(cuDeviceGet, device, ordinal < 0 ? 0 : ordinal) ? GS_OK : GS_NO_GPU;
+    return GS_CUDA(cuDeviceGet, &chosen, ordinal < 0 ? 0 : ordinal) ? GS_OK : GS_NO_GPU;
 }
 
 static bool read_rates(CUdevice device) {
@@ -100,20 +104,21 @@ static bool measure_link(void) {
     return GS_CUDA(cuMemFree, target) && ok;
 }
 
-static gs_reason start_driver(void) {
-    static char name[256];
-    CUdevice device = 0;
-    gs_reason reason = gs_load_driver();
-    if (reason != GS_OK || (reason = choose(&device)) != GS_OK)
-        return reason;
+static gs_reason open_context(void) {
     CUcontext context = NULL;
-    CUresult status = gs_api.cuDevicePrimaryCtxRetain(&context, device);
+    CUresult status = gs_api.cuDevicePrimaryCtxRetain(&context, chosen);
     if (!gs_succeeded((int)status, "cuDevicePrimaryCtxRetain"))
         return status == CUDA_ERROR_OUT_OF_MEMORY ? GS_OUT_OF_MEMORY : GS_NO_GPU;
     /* Otherwise an allocation of ours would spoil a graph that the program is capturing. */
     CUstreamCaptureMode capture = CU_STREAM_CAPTURE_MODE_RELAXED;
-    bool ok = GS_CUDA(cuCtxSetCurrent, context) && GS_CUDA(cuThreadExchangeStreamCaptureMode, &capture) &&
-              (name[0] || GS_CUDA(cuDeviceGetName, name, sizeof name, device)) && read_rates(device) &&
+    return GS_CUDA(cuCtxSetCurrent, context) && GS_CUDA(cuThreadExchangeStreamCaptureMode, &capture)
+               ? GS_OK
+               : GS_GPU_ERROR;
+}
+
+static gs_reason prepare_transfers(void) {
+    static char name[256];
+    bool ok = (name[0] || GS_CUDA(cuDeviceGetName, name, sizeof name, chosen)) && read_rates(chosen) &&
               create_link(&gs_device.link[GS_UP]) && create_link(&gs_device.link[GS_DOWN]) &&
               create_streams(gs_device.compute) && create_events(gs_device.tile_done, GS_MAX_TILES) &&
               read_staging_id(&gs_device.staging_id) && gs_pool_start() && measure_link();
@@ -125,24 +130,20 @@ static gs_reason start_driver(void) {
 }
 
 static gs_reason start_blas(void) {
-    gs_reason reason = gs_load_cublas();
-    for (int i = 0; reason == GS_OK && i < GS_STREAMS; i++) {
+    for (int i = 0; i < GS_STREAMS; i++) {
         cublasStatus_t status = gs_api.cublasCreate(&gs_device.blas[i]);
         if (!gs_succeeded((int)status, "cublasCreate"))
             return status == CUBLAS_STATUS_ALLOC_FAILED ? GS_OUT_OF_MEMORY : GS_GPU_ERROR;
         if (!GS_CUDA(cublasSetStream, gs_device.blas[i], gs_device.compute[i]))
             return GS_GPU_ERROR;
     }
-    return reason;
+    return GS_OK;
 }
 
 static gs_reason start_solver(void) {
     static const char *const kernels[] = {[GS_MEASURE_COLUMNS] = "measure_columns",
                                           [GS_SET_IDENTITY] = "set_identity",
                                           [GS_GATHER_COLUMNS] = "gather_columns"};
-    gs_reason reason = gs_load_cusolver();
-    if (reason != GS_OK)
-        return reason;
     CUmodule module = NULL;
     bool ok = GS_CUDA(cusolverDnCreate, &gs_device.solver) &&
               GS_CUDA(cusolverDnSetStream, gs_device.solver, gs_device.compute[0]) &&
@@ -154,19 +155,27 @@ static gs_reason start_solver(void) {
 }
 
 gs_reason gs_device_advance(void) {
-    static gs_reason (*const start[])(void) = {
-        [GS_STAGE_DRIVER] = start_driver, [GS_STAGE_BLAS] = start_blas, [GS_STAGE_SOLVER] = start_solver};
-    gs_reason reason = start[gs_device.stage + 1]();
+    static const struct {
+        gs_reason (*take)(void);
+        gs_stage reaches;
+    } steps[] = {
+        {gs_load_driver, GS_STAGE_NONE},   {choose_device, GS_STAGE_NONE},
+        {open_context, GS_STAGE_NONE},     {prepare_transfers, GS_STAGE_DRIVER},
+        {gs_load_cublas, GS_STAGE_DRIVER}, {start_blas, GS_STAGE_BLAS},
+        {gs_load_cusolver, GS_STAGE_BLAS}, {start_solver, GS_STAGE_SOLVER},
+    };
+    gs_reason reason = steps[gs_device.steps_taken].take();
     if (reason == GS_OK)
-        gs_device.stage++;
+        gs_device.stage = steps[gs_device.steps_taken++].reaches;
     return reason;
 }
 
 bool gs_device_was_reset(void) {
     unsigned long long id = 0;
-    /* One failed question is no proof, and starting again would abandon all that we hold. */
-    if (gs_device.stage == GS_STAGE_NONE ||
-        ((read_staging_id(&id) || read_staging_id(&id)) && id == gs_device.staging_id))
+    bool answered = gs_device.stage == GS_STAGE_NONE;
+    for (int attempt = 0; !answered && attempt < ATTEMPTS; attempt++)
+        answered = read_staging_id(&id);
+    if (gs_device.stage == GS_STAGE_NONE || id == gs_device.staging_id)
         return false;
     gs_log(GS_LOG_INFO, "the GPU has been reset, or does not answer");
     gs_device = (gs_device_state){0};
@@ -191,10 +200,13 @@ bool gs_device_is_pinned(const char *start, const char *end) {
 }
 
 static bool settle(const CUstream *streams) {
-    bool ok = true;
-    for (int i = 0; i < GS_STREAMS; i++) /* a second failure tells a lost GPU from a passing fault */
-        ok = (GS_CUDA(cuStreamSynchronize, streams[i]) || GS_CUDA(cuStreamSynchronize, streams[i])) && ok;
-    return ok;
+    for (int i = 0, failures = 0; i < GS_STREAMS;) {
+        if (GS_CUDA(cuStreamSynchronize, streams[i]))
+            i++;
+        else if (++failures == ATTEMPTS)
+            return false;
+    }
+    return true;
 }
 
 bool gs_device_settle(void) {

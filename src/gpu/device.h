@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     gs_stage stage;
+    int steps_taken;
     gs_gpu_rates rates;
     double link_bandwidth;
 
@@ -42,7 +43,7 @@ typedef struct {
 
 extern gs_device_state gs_device;
 
-/* Starts the stage after gs_device.stage. */
+/* Takes one step towards the stage after gs_device.stage. Steps are short, so exit and fork wait little. */
 gs_reason gs_device_advance(void);
 
 /* Whether the program has reset the GPU, which destroys all that we made, pinned memory included. If so,

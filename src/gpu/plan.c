@@ -46,8 +46,8 @@ static bool add_pieces(gs_pieces *pieces, gs_piece whole) {
 }
 
 /* Adds what is left of `wanted` without the blocks of `sent` from `first` on. */
-static bool add_missing(gs_pieces *pieces, gs_piece wanted, const coverage *sent,
-                        int first) { // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool add_missing(gs_pieces *pieces, gs_piece wanted, const coverage *sent, int first) {
     const gs_block all = wanted.block;
     if (gs_block_is_empty(all))
         return true;

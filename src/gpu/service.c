@@ -3,11 +3,11 @@
 #include "src/gpu/crew.h"
 #include "src/gpu/device.h"
 #include "src/gpu/engine.h"
+#include "src/runtime/loader_lock.h"
 #include "src/runtime/log.h"
 #include "src/runtime/processor.h"
 #include "src/runtime/system.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -22,9 +22,7 @@ static const double START_SECONDS[] = {
 static const double SERVICE_SPIN_SECONDS = 1e-3;
 static const double CALLER_SPIN_SECONDS = 100e-6;
 
-/* A caller in a constructor holds the loader's lock, and CUDA needs it. The GPU thread tries that lock before
- * it takes a call. If it has been stuck for this long, the caller takes its call back. */
-static const double LOADER_PATIENCE = 0.5;
+/* How often a waiting caller looks for a reason to leave. */
 static const double RECHECK_SECONDS = 5e-3;
 /* Bounds every wait on another thread's work, which may itself be stuck on a lock that the waiter holds. */
 static const double LONGEST_WAIT = 60;
@@ -45,7 +43,6 @@ static struct {
     _Atomic pid_t thread;
     _Atomic gs_stage wanted, running;
     _Atomic gs_reason refusal[GS_STAGE_COUNT];
-    _Atomic double at_loader_since; /* 0 when it is not */
     atomic_int pauses;
     atomic_bool busy;
 } service;
@@ -107,7 +104,7 @@ static void drop_gpu(const char *when) {
     refuse_from(GS_STAGE_DRIVER, GS_GPU_LOST);
 }
 
-static void start_next_stage(void) {
+static void take_start_step(void) {
     static gs_stage once_running;
     gs_stage stage = gs_device.stage + 1;
     gs_reason reason = gs_device_advance();
@@ -121,6 +118,8 @@ static void start_next_stage(void) {
         refuse_from(stage, reason);
         return;
     }
+    if (gs_device.stage < stage)
+        return;
     start_crew();
     service.running = stage;
     once_running = stage > once_running ? stage : once_running;
@@ -149,18 +148,12 @@ static bool must_start(void) {
     return running < service.wanted && service.refusal[running + 1] == GS_OK;
 }
 
-static void pass_loader_lock(void) {
-    service.at_loader_since = gs_now();
-    dlclose(dlopen(NULL, RTLD_LAZY));
-    service.at_loader_since = 0;
-}
-
 static void serve_once(void) {
     if (service.refusal[GS_STAGE_DRIVER] == GS_OK && gs_device_was_reset())
         service.running = GS_STAGE_NONE;
     desk_state posted = POSTED;
     if (must_start())
-        start_next_stage();
+        take_start_step();
     else if (atomic_compare_exchange_strong(&service.desk, &posted, TAKEN))
         serve_request();
 }
@@ -175,7 +168,7 @@ static void *serve(void *unused) {
             gs_bell_wait(&service.work, seen, SERVICE_SPIN_SECONDS, INFINITY);
             continue;
         }
-        pass_loader_lock();
+        gs_pass_loader_lock(); /* so a caller that holds it can still take its request back */
         service.busy = true;
         if (service.pauses == 0)
             serve_once();
@@ -203,60 +196,72 @@ void gs_service_start(gs_stage stage) {
     gs_bell_ring(&service.work);
 }
 
-/* Why a caller that has been waiting since `start` should stop, if it should. */
-static gs_reason reason_to_leave(const gs_request *request, double start) {
-    double now = gs_now();
-    double at_loader_since = service.at_loader_since;
+typedef struct {
+    const gs_request *request;
+    double since;
+    bool lock_checked;
+} waiter;
+
+/* Why a caller should stop waiting for the GPU to begin, if it should. */
+static gs_reason reason_to_leave(waiter *self) {
+    const gs_request *request = self->request;
+    double waited = gs_now() - self->since;
     if (service.refusal[request->stage] != GS_OK)
         return service.refusal[request->stage];
-    if (at_loader_since > 0 && now - at_loader_since > LOADER_PATIENCE && now - start > RECHECK_SECONDS)
-        return GS_LOADER_BUSY;
-    return now - start > request->patience || now - start > LONGEST_WAIT ? GS_GPU_BUSY : GS_OK;
+    if (waited > request->patience || waited > LONGEST_WAIT)
+        return GS_GPU_BUSY;
+    if (isfinite(request->patience) || waited < RECHECK_SECONDS || self->lock_checked)
+        return GS_OK;
+    self->lock_checked = true;
+    return gs_holds_loader_lock() ? GS_LOADER_BUSY : GS_OK;
+}
+
+static double nap(const waiter *self) {
+    return self->request->patience < RECHECK_SECONDS ? self->request->patience : RECHECK_SECONDS;
 }
 
 static bool move_desk(desk_state from, desk_state to) {
     return atomic_compare_exchange_strong(&service.desk, &from, to);
 }
 
-static gs_reason claim_desk(const gs_request *request, double start) {
+static gs_reason claim_desk(waiter *self) {
     for (;;) {
         uint32_t seen = gs_bell_read(&service.news);
         if (move_desk(FREE, CLAIMED))
             return GS_OK;
-        gs_reason reason = reason_to_leave(request, start);
+        gs_reason reason = reason_to_leave(self);
         if (reason != GS_OK)
             return reason;
-        gs_bell_wait(&service.news, seen, 0,
-                     request->patience < RECHECK_SECONDS ? request->patience : RECHECK_SECONDS);
+        gs_bell_wait(&service.news, seen, 0, nap(self));
     }
 }
 
-static gs_outcome await_outcome(const gs_request *request, double start) {
+static gs_outcome await_outcome(waiter *self) {
     double spin = CALLER_SPIN_SECONDS;
     for (;;) {
         uint32_t seen = gs_bell_read(&service.news);
         desk_state state = service.desk;
         if (state == DONE)
             return service.outcome;
-        gs_reason reason = state == POSTED && spin == 0 ? reason_to_leave(request, start) : GS_OK;
+        gs_reason reason = state == POSTED && spin == 0 ? reason_to_leave(self) : GS_OK;
         if (reason != GS_OK && move_desk(POSTED, CLAIMED))
             return (gs_outcome){.reason = reason};
-        gs_bell_wait(&service.news, seen, spin, state == POSTED ? RECHECK_SECONDS : INFINITY);
+        gs_bell_wait(&service.news, seen, spin, state == POSTED ? nap(self) : INFINITY);
         spin = 0;
     }
 }
 
 gs_outcome gs_service_run(const gs_request *request) {
-    double start = gs_now();
+    waiter self = {request, gs_now(), false};
     int64_t share = (int64_t)(request->predicted_seconds * 1e9);
     service.queued_nanoseconds += share;
-    gs_outcome outcome = {.reason = claim_desk(request, start)};
+    gs_outcome outcome = {.reason = claim_desk(&self)};
     if (outcome.reason == GS_OK) {
         want(request->stage);
         service.request = request;
         service.desk = POSTED;
         gs_bell_ring(&service.work);
-        outcome = await_outcome(request, start);
+        outcome = await_outcome(&self);
         service.desk = FREE;
         gs_bell_ring(&service.news);
     }

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 /* What C++ uses for thread_local objects. exit() runs these before any other handler. */
-int __cxa_thread_atexit_impl(void (*function)(void *), void *argument,
-                             void *owner); // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *owner);
 
 static void before_fork(void) {
     gs_thread_state saved = gs_thread_save();

@@ -103,12 +103,12 @@ CUresult cuInit(unsigned Flags) {
     if (initialised_in && initialised_in != getpid())
         return CUDA_ERROR_NOT_INITIALIZED;
     FAKE_CALL(false, CUDA_ERROR_UNKNOWN);
+    usleep(1000 * (useconds_t)fake_setting("FAKE_GPU_START_MS", 0));
     if (!initialised_in) {
         fake_start_host_blas();
         atexit(tear_down);
     }
     initialised_in = getpid();
-    usleep(1000 * (useconds_t)fake_setting("FAKE_GPU_START_MS", 0));
     return Flags != 0                                ? CUDA_ERROR_INVALID_VALUE
            : fake_setting("FAKE_GPU_DEVICES", 1) > 0 ? CUDA_SUCCESS
                                                      : CUDA_ERROR_NO_DEVICE;

@@ -6,15 +6,14 @@ import pytest
 from harness import BUILD, FAKE, FORCED, OPENBLAS, assert_offloaded, assert_same_numbers, build, run
 
 ALL_RIGHT = 42
-# OpenBLAS's own threads may hang or crash when a process exits or forks under them.
-CALM = FORCED | {"OPENBLAS_NUM_THREADS": 1, "FAKE_GPU_START_MS": 300, "status": ALL_RIGHT}
+CALM = FORCED | {"FAKE_GPU_START_MS": 300, "status": ALL_RIGHT}
 # Across the start of a real GPU, and past it.
 MOMENTS = [0, 20, 150, 400, 700, 1100, 2000]
 
 
 @pytest.fixture(scope="module")
 def program():
-    return build("lifetime.c", *OPENBLAS, "-lpthread")
+    return build("lifetime.c", build("plain_blas.c", plugin=True), "-lpthread")
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifndef CMPLX /* glibc offers it only to GCC */
+#define CMPLX(real, imaginary) __builtin_complex((double)(real), (double)(imaginary))
+#endif
+
 #define PRECISIONS "sdcz"
 
 typedef struct {
