@@ -6,6 +6,46 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+enum { NAP_MICROSECONDS = 100, MOST_NAPS = 10000 };
+
+static atomic_int threads_binding, forks_under_way;
+
+void gs_binding_pause(void) {
+    forks_under_way++;
+    for (int nap = 0; threads_binding > 0 && nap < MOST_NAPS; nap++)
+        usleep(NAP_MICROSECONDS);
+}
+
+void gs_binding_resume(bool in_child) {
+    forks_under_way--;
+    if (in_child) {
+        threads_binding = 0;
+        forks_under_way = 0;
+    }
+}
+
+/* The wait is bounded, since the caller may be a fork handler itself. */
+static void begin_binding(void) {
+    threads_binding++;
+    for (int nap = 0; forks_under_way > 0 && nap < MOST_NAPS; nap++) {
+        threads_binding--;
+        usleep(NAP_MICROSECONDS);
+        threads_binding++;
+    }
+}
+
+/* Unlinks what no longer holds, so that reloading one plug-in does not slow the calls of another. Racing
+ * threads can at worst put a dead binding back. */
+static void prune_after(gs_binding *kept) {
+    for (gs_binding *next; (next = kept->next);) {
+        if (next->size == 0 || (next->newest && next->newest->l_next))
+            kept->next = next->next;
+        else
+            kept = next;
+    }
+}
 
 /* Another module, with another BLAS, may be loaded at the same address. */
 static void expire(void *binding) {
@@ -32,6 +72,7 @@ static void limit_to_now(gs_binding *binding) {
 
 /* Takes no lock: a caller may hold the loader's, in a constructor, while another waits for it in here. */
 gs_binding *gs_bind(gs_symbol *symbol, const void *caller) {
+    begin_binding();
     gs_modules modules = gs_modules_list();
     gs_found found = gs_search(&modules, gs_module_at(&modules, caller), symbol->name, (int)symbol->width);
     gs_binding *binding = calloc(1, sizeof *binding);
@@ -46,14 +87,17 @@ gs_binding *gs_bind(gs_symbol *symbol, const void *caller) {
         limit_to_now(binding);
     gs_modules_free(&modules);
 
-    binding->next = atomic_load(&symbol->bindings);
-    while (!atomic_compare_exchange_weak(&symbol->bindings, &binding->next, binding)) {
-    }
+    gs_binding *first = atomic_load(&symbol->bindings);
+    do
+        binding->next = first;
+    while (!atomic_compare_exchange_weak(&symbol->bindings, &first, binding));
+    prune_after(binding);
     if (found.validity == GS_FOR_EVERYONE)
         atomic_store(&symbol->routine, found.routine);
     Dl_info library;
     if (gs_options.log >= GS_LOG_INFO && dladdr(found.routine, &library))
         gs_log(GS_LOG_INFO, "%s forwards to %s", symbol->name, library.dli_fname);
+    threads_binding--;
     return binding;
 }
 

@@ -3,6 +3,7 @@
 
 #include <link.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The CPU routine for callers in one range of addresses. Never freed: readers take no lock. */
@@ -11,7 +12,7 @@ typedef struct gs_binding {
     _Atomic uintptr_t size;        /* 0 once the binding no longer holds */
     const struct link_map *newest; /* if set, the binding holds until something is loaded after this */
     void *routine;
-    struct gs_binding *next;
+    struct gs_binding *_Atomic next;
     _Atomic int width; /* bytes in an integer; 0 if the library will not tell; negative until asked */
 } gs_binding;
 
@@ -39,3 +40,7 @@ gs_binding *gs_bind(gs_symbol *symbol, const void *caller);
 
 /* The size of the integers that the bound routine takes: 4 or 8 bytes, or 0 if that cannot be told. */
 int gs_binding_width(gs_binding *binding);
+
+/* For fork: a child must not inherit the loader's locks from a thread that is binding. */
+void gs_binding_pause(void);
+void gs_binding_resume(bool in_child);

@@ -92,6 +92,23 @@ const char *gs_module_dependency(const gs_module *module, int index) {
     return needed ? (const char *)strings + needed->d_un.d_val : NULL;
 }
 
+static bool needs(const gs_module *module, const gs_module *library) {
+    const char *name = NULL;
+    for (int i = 0; (name = gs_module_dependency(module, i)); i++)
+        if (strcmp(basename(name), basename(library->path)) == 0)
+            return true;
+    return false;
+}
+
+const gs_module *gs_module_root(const gs_modules *modules, const gs_module *module) {
+    for (const gs_module *earlier = modules->module; earlier < module;) {
+        bool loaded_it = needs(earlier, module);
+        module = loaded_it ? earlier : module;
+        earlier = loaded_it ? modules->module : earlier + 1;
+    }
+    return module;
+}
+
 static void *open_loaded(const gs_module *module) {
     return dlopen(module->path[0] ? module->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
 }

@@ -31,6 +31,9 @@ bool gs_module_is_initial(const gs_modules *modules, const gs_module *module);
 /* The name of the `index`th library that `module` was linked with, or NULL past the last. */
 const char *gs_module_dependency(const gs_module *module, int index);
 
+/* The module whose loading brought `module` in. The loader resolves `module`'s names in that one's scope. */
+const gs_module *gs_module_root(const gs_modules *modules, const gs_module *module);
+
 /* Keeps `module` loaded for good. */
 void gs_module_keep(const gs_module *module);
 

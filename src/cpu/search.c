@@ -2,6 +2,7 @@
 
 #include "src/cpu/width.h"
 #include "src/runtime/log.h"
+#include "src/runtime/system.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -13,13 +14,34 @@
 
 enum { NO_SUCH_ROUTINE_STATUS = 127 }; /* as the loader's own for an undefined symbol */
 
-/* Looks `name` up in `path` and what it depends on. Unless `flags` has RTLD_NOLOAD, the library stays. */
-static void *look_in(const char *path, int flags, const char *name) {
-    void *library = dlopen(path, RTLD_LAZY | flags);
+/* Looks `name` up in `path`, if that is loaded, and in what it depends on. */
+static void *look_in(const char *path, const char *name) {
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     void *routine = library ? gs_foreign_symbol(library, name) : NULL;
-    if (library && (flags & RTLD_NOLOAD))
+    if (library)
         dlclose(library);
     return routine;
+}
+
+/* For good. A CPU library sizes its pool of threads by the affinity of the thread that loads it. */
+static void *load(const char *path) {
+    cpu_set_t own;
+    cpu_set_t all = gs_process_affinity();
+    bool widened = sched_getaffinity(0, sizeof own, &own) == 0 && !CPU_EQUAL(&own, &all) &&
+                   sched_setaffinity(0, sizeof all, &all) == 0;
+    void *library = dlopen(path, RTLD_LAZY);
+    if (widened)
+        sched_setaffinity(0, sizeof own, &own);
+    return library;
+}
+
+static bool is_cpu_library(const char *path) {
+    static const char *const signs[] = {"ddot_",   "sdot_",    "dgemm_",      "cblas_ddot",
+                                        "dgetrf_", "ddot_64_", "scipy_ddot_", "scipy_ddot_64_"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (look_in(path, signs[i]))
+            return true;
+    return false;
 }
 
 /* The libraries of GPUSHIM_CPU_BLAS. Sets `usable` if one of them could be loaded. */
@@ -30,17 +52,18 @@ static void *look_in_chosen(const char *name, bool *usable) {
     for (gs_text rest = gs_text_of(gs_options.cpu_blas ? gs_options.cpu_blas : ""); rest.length > 0;) {
         gs_text part = gs_text_split(&rest, ":");
         char *path = part.length > 0 ? strndup(part.start, part.length) : NULL;
-        void *library = path ? dlopen(path, RTLD_LAZY) : NULL;
-        bool is_us = library && dlsym(library, GS_OUR_OWN_NAME);
-        if (path && warn && (!library || is_us))
+        const char *fault = !path ? NULL : load(path) ? "it has no BLAS of its own" : dlerror();
+        char *why = fault ? strdup(fault) : NULL;
+        void *found = path ? look_in(path, name) : NULL;
+        routine = routine ? routine : found;
+        if (found || (path && is_cpu_library(path)))
+            *usable = true;
+        else if (why && warn)
             gs_log(
                 GS_LOG_WARN,
                 "ignoring %s in GPUSHIM_CPU_BLAS, which accepts BLAS and LAPACK libraries joined by ':': %s",
-                path, is_us ? "that is gpushim itself" : dlerror());
-        if (library && !is_us) {
-            *usable = true;
-            routine = routine ? routine : look_in(path, RTLD_NOLOAD, name);
-        }
+                path, why);
+        free(why);
         free(path);
     }
     return routine;
@@ -56,12 +79,12 @@ static bool links_us(const gs_module *module) {
 
 /* The module itself and its dependencies. One by one if need be, since gpushim may be among the first. */
 static void *look_in_scope(const gs_module *module, const char *name) {
-    if (!module || !module->path[0])
+    if (!module->path[0])
         return NULL;
-    void *routine = look_in(module->path, RTLD_NOLOAD, name);
+    void *routine = look_in(module->path, name);
     const char *library = NULL;
     for (int i = 0; !routine && (library = gs_module_dependency(module, i)); i++)
-        routine = look_in(library, RTLD_NOLOAD, name);
+        routine = look_in(library, name);
     return routine;
 }
 
@@ -70,7 +93,7 @@ static void *guess(const gs_modules *modules, const char *name, int width) {
     static atomic_bool warned;
     void *newest = NULL;
     for (int i = modules->count - 1; i > 0; i--) {
-        void *routine = look_in(modules->module[i].path, RTLD_NOLOAD, name);
+        void *routine = look_in(modules->module[i].path, name);
         if (gs_module_at(modules, routine) != &modules->module[i])
             continue;
         if (!newest)
@@ -95,10 +118,14 @@ static gs_found look_in_program(const gs_modules *modules, const gs_module *call
     if (global && gs_module_is_initial(modules, global))
         return (gs_found){next, GS_FOR_EVERYONE};
     /* Linked in place of -lblas, our CPU library stands where that would have: ahead of every plug-in's. */
-    if (links_us(modules->module) && !global)
+    if (width == 0 && links_us(modules->module))
         return (gs_found){NULL, GS_FOR_EVERYONE};
     /* A library that joined the global scope through dlopen serves only the modules loaded after it. */
-    void *own = global && caller && global < caller ? NULL : look_in_scope(caller, name);
+    void *own = NULL;
+    if (caller && !(global && global < caller)) {
+        own = look_in_scope(gs_module_root(modules, caller), name);
+        own = own ? own : look_in_scope(caller, name);
+    }
     if (own || global || links_us(caller))
         return (gs_found){own ? own : next, GS_FOR_CALLER};
     return (gs_found){guess(modules, name, width), width == 0 ? GS_FOR_NOW : GS_FOR_CALLER};
@@ -109,8 +136,7 @@ static _Noreturn void give_up(const gs_modules *modules, const char *name, const
     size_t length = 0;
     FILE *out = open_memstream(&tried, &length);
     for (int i = 1; out && i < modules->count; i++)
-        if (look_in(modules->module[i].path, RTLD_NOLOAD, "ddot_") ||
-            look_in(modules->module[i].path, RTLD_NOLOAD, "cblas_ddot"))
+        if (is_cpu_library(modules->module[i].path))
             fprintf(out, " %s,", modules->module[i].path);
     if (out)
         fclose(out);
@@ -139,10 +165,10 @@ gs_found gs_search(const gs_modules *modules, const gs_module *caller, const cha
     const gs_module *library = gs_module_at(modules, found.routine);
     if (chosen && can_replace(found.routine, chosen, name, width))
         found.routine = chosen;
-    else if (library)
+    else if (!library && !user_chose && load(DEFAULT_LIBRARY))
+        found.routine = look_in(DEFAULT_LIBRARY, name);
+    else if (library && (library != caller || found.validity != GS_FOR_CALLER))
         gs_module_keep(library);
-    else if (!user_chose)
-        found.routine = look_in(DEFAULT_LIBRARY, RTLD_LOCAL, name);
     if (!found.routine)
         give_up(modules, name, user_chose ? gs_options.cpu_blas : DEFAULT_LIBRARY);
     dlerror();

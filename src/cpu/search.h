@@ -15,5 +15,5 @@ typedef struct {
 } gs_found;
 
 /* `caller` may be NULL. `width` is the integer size that `name` implies, or 0. The routine's library stays
- * loaded. If no library has the routine, the process ends with a message. */
+ * loaded as long as the answer holds. If no library has the routine, the process ends with a message. */
 gs_found gs_search(const gs_modules *modules, const gs_module *caller, const char *name, int width);

@@ -162,7 +162,7 @@ static void *serve(void *unused) {
     (void)unused;
     gs_fp_reset();
     service.thread = gettid();
-    for (;;) {
+    while (service.refusal[GS_STAGE_DRIVER] == GS_OK) {
         uint32_t seen = gs_bell_read(&service.work);
         if (service.pauses > 0 || (service.desk != POSTED && !must_start())) {
             gs_bell_wait(&service.work, seen, SERVICE_SPIN_SECONDS, INFINITY);

@@ -1,5 +1,6 @@
 #include "src/runtime/lifecycle.h"
 
+#include "src/cpu/bind.h"
 #include "src/gpu/service.h"
 #include "src/runtime/options.h"
 #include "src/runtime/report.h"
@@ -14,10 +15,17 @@ int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *own
 static void before_fork(void) {
     gs_thread_state saved = gs_thread_save();
     gs_service_pause();
+    gs_binding_pause();
     gs_thread_restore(&saved);
 }
 
+static void in_parent(void) {
+    gs_binding_resume(false);
+    gs_service_resume();
+}
+
 static void in_child(void) {
+    gs_binding_resume(true);
     gs_service_after_fork_in_child();
     gs_report_reset();
 }
@@ -25,7 +33,7 @@ static void in_child(void) {
 static void initialise(void) {
     gs_options_read();
     gs_report_begin();
-    pthread_atfork(before_fork, gs_service_resume, in_child);
+    pthread_atfork(before_fork, in_parent, in_child);
 }
 
 void gs_initialise(void) {

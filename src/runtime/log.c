@@ -40,8 +40,12 @@ char *gs_destination_path(const gs_destination *destination) {
 
 /* No descriptor stays open between writes: the program may close or count them. */
 bool gs_write_text(const char *path, const char *text, bool append) {
-    int file = path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666)
-                    : STDERR_FILENO;
+    /* Opening these by name would empty the file that the program's own output goes to. */
+    int shared = !path || strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO
+                 : strcmp(path, "/dev/stdout") == 0        ? STDOUT_FILENO
+                                                           : -1;
+    int file = shared >= 0 ? shared
+                           : open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666);
     if (file < 0)
         return false;
     size_t left = strlen(text);
@@ -54,7 +58,7 @@ bool gs_write_text(const char *path, const char *text, bool append) {
         text += written;
         left -= (size_t)written;
     }
-    if (path)
+    if (shared < 0)
         close(file);
     return left == 0;
 }

@@ -50,6 +50,8 @@ static bool read_string(const option *self, gs_text text) {
 
 static bool read_destination(const option *self, gs_text text) {
     gs_destination *destination = self->field;
+    if (gs_parse_choice(text, "0, 1, on, off, yes, no, true, false, none, stdout") >= 0)
+        return false; /* hardly meant as the name of a file */
     destination->wanted = true;
     if (!gs_text_is(text, "stderr")) {
         destination->pattern = strndup(text.start, text.length);
@@ -62,10 +64,12 @@ static bool read_devices(const option *self, gs_text text) {
     gs_device_list list = {0};
     if (gs_text_is(text, "all"))
         text.length = 0;
-    while (text.length > 0)
-        if (list.count == GS_MAX_DEVICES ||
-            !gs_parse_integer(gs_text_split(&text, ", "), 0, GS_MAX_DEVICES - 1, &list.ordinal[list.count++]))
+    while (text.length > 0) {
+        gs_text item = gs_text_split(&text, ", ");
+        if (item.length > 0 && (list.count == GS_MAX_DEVICES ||
+                                !gs_parse_integer(item, 0, GS_MAX_DEVICES - 1, &list.ordinal[list.count++])))
             return false;
+    }
     *(gs_device_list *)self->field = list;
     return true;
 }
@@ -97,8 +101,8 @@ static bool read_routes(const option *self, gs_text text) {
 
 /* The log's own options come first, so that they govern the warnings about the others. */
 static const option table[] = {
-    {"LOG_FILE", read_destination, &gs_options.log_file, "stderr", "stderr or a path", "where the log goes"},
     {"LOG", read_choice, &gs_options.log, "warn", "off, warn, info, trace", "how much is logged"},
+    {"LOG_FILE", read_destination, &gs_options.log_file, "stderr", "stderr or a path", "where the log goes"},
     {"MODE", read_choice, &gs_options.mode, "auto", MODES, "where calls run"},
     {"ROUTE", read_routes, gs_options.route, NULL,
      "a list such as dgetri=gpu,gemv=cpu, with modes " MODES " and families" GS_FAMILIES(LIST_FAMILY),
@@ -118,6 +122,7 @@ static const option table[] = {
      "how many threads copy"},
     {"CACHE", read_choice, &gs_options.cache, "auto", "auto, verify, off",
      "whether GPU contents may be reused"},
+    {"MATH", read_choice, &gs_options.math, "ieee", "ieee", "the GPU's arithmetic"},
     {"REPORT", read_destination, &gs_options.report, NULL, "stderr or a path",
      "where the report goes at exit"},
 };

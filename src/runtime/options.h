@@ -33,6 +33,7 @@ typedef struct {
     gs_amount memory;
     int threads; /* 0 means one for each usable core */
     int cache;
+    int math;
     int log; /* gs_log_level */
     gs_destination log_file;
     gs_destination report;

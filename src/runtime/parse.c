@@ -121,8 +121,8 @@ bool gs_parse_amount(gs_text text, gs_amount *amount) {
     }
     double unit = take_multiplier(&text, 1024);
     bool known_unit = text.length == 0 || gs_parse_choice(text, unit > 1 ? "b, i, ib" : "b, bytes") >= 0;
-    /* "0.5" might be meant as half of the memory or half a gigabyte, and is not half a byte. */
-    bool ambiguous = value > 0 && value * unit < 1024 && text.length == 0;
+    /* "0.5" or "8192" might be meant as a share, gigabytes or megabytes, but not as bytes. */
+    bool ambiguous = value > 0 && value < 1e6 && unit == 1 && text.length == 0;
     if (!known_unit || ambiguous || !isfinite(value * unit))
         return false;
     *amount = (gs_amount){.bytes = value * unit};

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <math.h>
 #include <pthread.h>
@@ -100,7 +101,18 @@ int gs_blas_threads(int cores) {
     return cores;
 }
 
+static int add_thread_locals(struct dl_phdr_info *module, size_t size, void *total) {
+    (void)size;
+    for (int i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_TLS)
+            *(size_t *)total += module->dlpi_phdr[i].p_memsz;
+    return 0;
+}
+
 bool gs_spawn(const char *name, void *(*run)(void *), size_t stack_bytes) {
+    /* The C library takes the program's thread-local arrays out of every thread's stack. */
+    dl_iterate_phdr(add_thread_locals, &stack_bytes);
+
     /* Faults stay deliverable: a program may guard its own matrices with mprotect and a handler. */
     sigset_t blocked;
     sigfillset(&blocked);

@@ -72,7 +72,7 @@ def test_a_linked_program_takes_the_chosen_librarys_width():
     assert_offloaded(result, CLIENT_ROUTINES)
 
 
-@pytest.mark.parametrize("chosen", ["/no/such/library.so", SHIM, OPENBLAS64[0]])
+@pytest.mark.parametrize("chosen", ["/no/such/library.so", "libm.so.6", SHIM, OPENBLAS64[0]])
 def test_an_unusable_chosen_library_costs_one_warning(chosen):
     program = build("client.c", *OPENBLAS)
     result = run(program, GPUSHIM_CPU_BLAS=chosen)

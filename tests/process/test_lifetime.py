@@ -92,3 +92,20 @@ def test_an_unusable_library_leaves_the_cpu_and_a_reason(client, tmp_path, libra
     result = check_cpu_only(client, routine, reason, LD_LIBRARY_PATH=tmp_path)
     assert (result.report["gpu"] is None) == (library == "libcuda")
     assert (result.counts("dgemm")["gpu_calls"] > 0) == (library == "libcusolver")
+
+
+def test_a_fork_while_another_thread_binds_a_name_does_not_hang_the_child():
+    program = build("fork_while_binding.c", "-Wl,--no-as-needed", *OPENBLAS, "-lpthread")
+    for _ in range(10):
+        assert run(program, OPENBLAS_NUM_THREADS=1).stderr == ""
+
+
+def test_without_a_gpu_no_thread_of_ours_keeps_the_process_alive(program):
+    assert run(program, "last-thread", FAKE_GPU_DEVICES=0, OPENBLAS_NUM_THREADS=1, **FAKE, **FORCED).counts("dgemm")[
+        "reasons"
+    ] == {"no_gpu": 1}
+
+
+def test_large_thread_local_arrays_do_not_stop_our_threads():
+    program = build("lifetime.c", "-DTHREAD_LOCAL_BYTES=20000000", build("plain_blas.c", plugin=True), "-lpthread")
+    assert_offloaded(run(program, "signal", **FAKE, **CALM), ["dgemm"])

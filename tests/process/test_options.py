@@ -52,6 +52,7 @@ def test_options_decide_the_route_with_or_without_a_report(user, settings, on_gp
         ("GPUSHIM_ROUTE", "dgemm", "dgetri=gpu"),
         ("GPUSHIM_MIN_FLOPS", "1,5", "1e9"),
         ("GPUSHIM_MEMORY", "8", "8G"),
+        ("GPUSHIM_LOG_FILE", "off", "a path"),
         ("GPUSHIM_THREADS", "100000", "256"),
         ("GPUSHIM_DEVICES", "0," * 5000, "0,2"),
     ],
@@ -91,7 +92,7 @@ def test_the_gpu_starts_in_the_background_once_it_would_have_paid(user):
     assert counts["reasons"]["not_started"] > 10
 
 
-@pytest.mark.parametrize(("devices", "chosen", "warnings"), [("ALL", 0, 0), ("2, 1", 2, 0), ("7,1", 1, 1)])
+@pytest.mark.parametrize(("devices", "chosen", "warnings"), [("ALL", 0, 0), ("2 , 1", 2, 0), ("7,1", 1, 1)])
 def test_the_first_listed_device_is_used(user, devices, chosen, warnings):
     result = run(user, 10, 1, GPUSHIM_DEVICES=devices, FAKE_GPU_DEVICES=3, **FAKE, **FORCED)
     assert (result.report["gpu"], len(result.stderr.splitlines())) == (f"Fake GPU {chosen}", warnings)
@@ -159,3 +160,8 @@ def test_a_setgid_program_ignores_the_options(tmp_path):
     os.chmod(program, 0o2755)
     result = run(program, 10, 1, preload=False, GPUSHIM_LOG="trace")
     assert (result.reports, result.stderr) == ([], "")
+
+
+def test_a_report_on_stdout_keeps_the_programs_output(user, tmp_path):
+    run("sh", "-c", f"echo before > out; {user} 10 1 >> out", cwd=tmp_path, GPUSHIM_REPORT="/dev/stdout")
+    assert all(text in (tmp_path / "out").read_text() for text in ("before\n", "0.5\n", '"too_small": 1'))

@@ -9,6 +9,7 @@ from harness import (
     LINKED,
     OPENBLAS,
     OPENBLAS64,
+    PROGRAMS,
     SHIM,
     assert_offloaded,
     assert_same_numbers,
@@ -90,3 +91,26 @@ def test_another_copy_of_the_shim_is_not_taken_for_a_cpu_library(built, tmp_path
     copy = tmp_path / "copy.so"
     copy.write_bytes(SHIM.read_bytes())
     assert run(built.host, *steps("open A open C tail_dot A", A=built.narrow_dot, C=copy)).numbers == [14]
+
+
+def test_a_linked_program_and_its_plugins_keep_apart(built):
+    host = build("plugin_host.c", "-Wl,--no-as-needed", *LINKED)
+    no_blas = build("dot_plugin.c", plugin=True)
+    wheel = build("plain_blas.c", "-Ddgemm_=scipy_dgemm_", plugin=True)
+    caller = build("lifetime.c", "-Ddgemm_=scipy_dgemm_", wheel, plugin=True)
+    script = "open C open-global W open A dot A"
+    result = run(host, *steps(script, C=caller, W=built.wide, A=no_blas), preload=False, CALL_AT_THE_EDGES=1)
+    assert result.numbers == [14]
+    assert result.counts("dgemm")["cpu_calls"] > 0
+
+
+def test_a_plugins_helper_is_bound_in_the_plugins_scope(built):
+    helper = build("dot_plugin.c", plugin=True)
+    plugin = build("odd_client.c", "-Wl,--no-as-needed", helper, *OPENBLAS, plugin=True)
+    result = run(built.host, *steps("open A open W dot A", A=plugin, W=built.wide))
+    assert (result.numbers, result.stderr) == ([14], "")
+
+
+def test_a_plugin_with_its_own_blas_inside_unloads(built):
+    plugin = build("odd_client.c", PROGRAMS / "odd_blas.c", plugin=True)
+    assert run(built.host, *steps("open A run A close A gone A", A=plugin)).counts("dsyrk")["cpu_calls"] == 4

@@ -19,8 +19,8 @@ TEST(amounts_are_read_as_people_type_them) {
 }
 
 TEST(unclear_amounts_are_refused) {
-    static const char *const texts[] = {"",     "G",   "-1G", "1,5G",  "8",      "0.5",  "101%", "8 GG",
-                                        "8G x", "nan", "inf", "1e999", "1e308T", "0x10", "8 ib"};
+    static const char *const texts[] = {"",     "G",    "-1G", "1,5G", "8",     "0.5",    "8192", "101%",
+                                        "8 GG", "8G x", "nan", "inf",  "1e999", "1e308T", "0x10", "8 ib"};
     for (size_t i = 0; i < COUNT(texts); i++) {
         gs_amount amount = {7, 7};
         if (gs_parse_amount(gs_text_of(texts[i]), &amount) || amount.bytes != 7)

@@ -17,6 +17,10 @@ void dgemm_(ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, double *, ref
 enum { ALL_RIGHT = 42 };
 static useconds_t delay;
 
+#ifdef THREAD_LOCAL_BYTES
+_Thread_local char per_thread[THREAD_LOCAL_BYTES];
+#endif
+
 static void *multiply(void *unused) {
     const int n = 400;
     double *a = malloc(2 * sizeof *a * (size_t)n * (size_t)n);
@@ -129,6 +133,9 @@ int main(int argc, char **argv) {
     } else if (strcmp(scene, "small-stack") == 0) {
         pthread_join(start(multiply, 32 << 10 > PTHREAD_STACK_MIN ? 32 << 10 : (size_t)PTHREAD_STACK_MIN),
                      NULL);
+    } else if (strcmp(scene, "last-thread") == 0) {
+        multiply(NULL);
+        pthread_exit(NULL);
     } else if (strcmp(scene, "signal") == 0) {
         take_a_signal_late();
     } else if (strcmp(scene, "pinned-caller") == 0) {
