@@ -92,9 +92,9 @@ const char *gs_module_dependency(const gs_module *module, int index) {
     return needed ? (const char *)strings + needed->d_un.d_val : NULL;
 }
 
-static bool needs(const gs_module *module, const gs_module *library) {
+static bool needs(const gs_module *user, const gs_module *library) {
     const char *name = NULL;
-    for (int i = 0; (name = gs_module_dependency(module, i)); i++)
+    for (int i = 0; (name = gs_module_dependency(user, i)); i++)
         if (strcmp(basename(name), basename(library->path)) == 0)
             return true;
     return false;

@@ -104,12 +104,25 @@ static void drop_gpu(const char *when) {
     refuse_from(GS_STAGE_DRIVER, GS_GPU_LOST);
 }
 
+/* Exit handlers run last to first, and ours must come before any that CUDA has just added. */
+static void lead_exit_handlers(void) {
+    atexit(gs_service_stop);
+}
+
+/* cuBLAS adds handlers as it meets new kinds of call. None can be taken back, so ours is added ever less
+ * often. */
+static void keep_leading_exit_handlers(gs_routine routine) {
+    static uint64_t calls[GS_ROUTINE_COUNT];
+    uint64_t count = ++calls[routine];
+    if ((count & (count - 1)) == 0)
+        lead_exit_handlers();
+}
+
 static void take_start_step(void) {
     static gs_stage once_running;
     gs_stage stage = gs_device.stage + 1;
     gs_reason reason = gs_device_advance();
-    /* Exit handlers run last to first, and ours must come before those that CUDA has just added. */
-    atexit(gs_service_stop);
+    lead_exit_handlers();
     if (reason != GS_OK && stage <= once_running)
         drop_gpu("starting again");
     if (reason != GS_OK) {
@@ -135,6 +148,7 @@ static void serve_request(void) {
     }
     if (outcome.reason == GS_OK && request->call) {
         outcome = gs_engine_run(request->call, request->flops);
+        keep_leading_exit_handlers(request->call->routine);
         errors_in_a_row = outcome.reason == GS_GPU_ERROR ? errors_in_a_row + 1 : 0;
         if (outcome.reason == GS_GPU_LOST || errors_in_a_row == ERRORS_IN_A_ROW_TO_GIVE_UP)
             drop_gpu(gs_routine_name(request->call->routine));
@@ -162,7 +176,8 @@ static void *serve(void *unused) {
     (void)unused;
     gs_fp_reset();
     service.thread = gettid();
-    while (service.refusal[GS_STAGE_DRIVER] == GS_OK) {
+    /* At exit the thread stays: ending it would run CUDA's thread destructors beside its exit handlers. */
+    while (service.refusal[GS_STAGE_DRIVER] == GS_OK || service.refusal[GS_STAGE_DRIVER] == GS_EXITING) {
         uint32_t seen = gs_bell_read(&service.work);
         if (service.pauses > 0 || (service.desk != POSTED && !must_start())) {
             gs_bell_wait(&service.work, seen, SERVICE_SPIN_SECONDS, INFINITY);
@@ -184,7 +199,7 @@ static void want(gs_stage stage) {
     }
     if (service.spawned || atomic_exchange(&service.spawned, true))
         return;
-    atexit(gs_service_stop);
+    lead_exit_handlers();
     if (!gs_spawn("gpushim", serve, STACK_BYTES))
         refuse_from(GS_STAGE_DRIVER, GS_OUT_OF_MEMORY);
 }
