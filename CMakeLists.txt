@@ -33,7 +33,7 @@ add_library(gpushim_core STATIC
   src/routines/gemm.c src/routines/gemv.c src/routines/getrf.c src/routines/getri.c src/routines/guard.c
   src/routines/syrk.c
   src/runtime/lifecycle.c src/runtime/loader_lock.c src/runtime/log.c src/runtime/options.c src/runtime/parse.c
-  src/runtime/report.c src/runtime/system.c)
+  src/runtime/exit_order.c src/runtime/report.c src/runtime/system.c)
 target_include_directories(gpushim_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(gpushim_core PRIVATE GS_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 target_link_libraries(gpushim_core PRIVATE ${CMAKE_DL_LIBS} pthread)

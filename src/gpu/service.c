@@ -3,6 +3,7 @@
 #include "src/gpu/crew.h"
 #include "src/gpu/device.h"
 #include "src/gpu/engine.h"
+#include "src/runtime/exit_order.h"
 #include "src/runtime/loader_lock.h"
 #include "src/runtime/log.h"
 #include "src/runtime/processor.h"
@@ -10,7 +11,6 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 /* Loading the libraries, creating the context and handles, and the first kernel. */
@@ -104,25 +104,25 @@ static void drop_gpu(const char *when) {
     refuse_from(GS_STAGE_DRIVER, GS_GPU_LOST);
 }
 
-/* Exit handlers run last to first, and ours must come before any that CUDA has just added. */
-static void lead_exit_handlers(void) {
-    atexit(gs_service_stop);
-}
-
-/* cuBLAS adds handlers as it meets new kinds of call. None can be taken back, so ours is added ever less
- * often. */
-static void keep_leading_exit_handlers(gs_routine routine) {
+static gs_outcome run_call(const gs_request *request) {
     static uint64_t calls[GS_ROUTINE_COUNT];
-    uint64_t count = ++calls[routine];
-    if ((count & (count - 1)) == 0)
-        lead_exit_handlers();
+    uint64_t earlier = calls[request->call->routine]++;
+    if (earlier == 0)
+        gs_begin_leading_exit(gs_service_stop);
+    gs_outcome outcome = gs_engine_run(request->call, request->flops);
+    if (earlier == 0)
+        gs_end_leading_exit();
+    else if ((earlier & (earlier - 1)) == 0)
+        gs_lead_exit(gs_service_stop);
+    return outcome;
 }
 
 static void take_start_step(void) {
     static gs_stage once_running;
     gs_stage stage = gs_device.stage + 1;
+    gs_begin_leading_exit(gs_service_stop);
     gs_reason reason = gs_device_advance();
-    lead_exit_handlers();
+    gs_end_leading_exit();
     if (reason != GS_OK && stage <= once_running)
         drop_gpu("starting again");
     if (reason != GS_OK) {
@@ -147,8 +147,7 @@ static void serve_request(void) {
         return;
     }
     if (outcome.reason == GS_OK && request->call) {
-        outcome = gs_engine_run(request->call, request->flops);
-        keep_leading_exit_handlers(request->call->routine);
+        outcome = run_call(request);
         errors_in_a_row = outcome.reason == GS_GPU_ERROR ? errors_in_a_row + 1 : 0;
         if (outcome.reason == GS_GPU_LOST || errors_in_a_row == ERRORS_IN_A_ROW_TO_GIVE_UP)
             drop_gpu(gs_routine_name(request->call->routine));
@@ -199,7 +198,7 @@ static void want(gs_stage stage) {
     }
     if (service.spawned || atomic_exchange(&service.spawned, true))
         return;
-    lead_exit_handlers();
+    gs_lead_exit(gs_service_stop);
     if (!gs_spawn("gpushim", serve, STACK_BYTES))
         refuse_from(GS_STAGE_DRIVER, GS_OUT_OF_MEMORY);
 }
