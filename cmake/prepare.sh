@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Shared by bench/demo and tests/run, which source it from the top of the tree.
 
+# shellcheck disable=SC2034 # read by the scripts that source this one
 BUILD_PACKAGES=(build-essential cmake libopenblas-dev)
 
 # Installs those of the Debian or Ubuntu packages named that are missing.
