@@ -4,15 +4,16 @@
 
 /* One core finishes this much before any GPU could answer. */
 static const double LEAST_FLOPS = 4e6;
-/* The GPU must be predicted this many times faster. Trades small gains for safety from a wrong prior. */
-static const double MARGIN = 1.15;
+static const double LEAST_LEVEL2_FLOPS = 2e6;
 
 double gs_least_flops(const gs_rule *rule, gs_work_kind kind) {
     if (rule->mode != GS_MODE_AUTO)
         return rule->mode == GS_MODE_GPU ? 0 : INFINITY;
     if (rule->fixed)
         return rule->min_flops;
-    return kind == GS_STREAMING ? INFINITY : LEAST_FLOPS;
+    if (gs_is_level2(kind)) /* these win only on a matrix that is there already */
+        return rule->may_reuse ? LEAST_LEVEL2_FLOPS : INFINITY;
+    return LEAST_FLOPS;
 }
 
 static gs_verdict stay(gs_times times, gs_reason reason) {
@@ -25,8 +26,8 @@ static gs_verdict go(gs_times times, gs_action action, double patience) {
 
 static gs_reason why_slower(const gs_work *work, gs_times times) {
     double latency = times.gpu - times.kernel - times.copies;
-    if (work->kind == GS_STREAMING)
-        return GS_COPY_BOUND;
+    if (gs_is_level2(work->kind))
+        return work->flops < LEAST_LEVEL2_FLOPS ? GS_TOO_SMALL : GS_COPY_BOUND;
     if (work->flops < LEAST_FLOPS || (latency > times.copies && latency > times.kernel))
         return GS_TOO_SMALL;
     return times.copies > times.kernel ? GS_COPY_BOUND : GS_GPU_SLOWER;
@@ -36,7 +37,7 @@ static gs_reason why_slower(const gs_work *work, gs_times times) {
  * no more than what justified it. */
 static gs_verdict before_start(const gs_rule *rule, const gs_gpu_state *gpu, gs_times times) {
     double saving = times.cpu - times.gpu;
-    if (rule->wait_for_start || saving > MARGIN * gpu->start_seconds)
+    if (rule->wait_for_start || saving > GS_MARGIN * gpu->start_seconds)
         return go(times, GS_START_AND_RETRY, INFINITY);
     gs_verdict verdict = stay(times, GS_NOT_STARTED);
     if (gpu->missed_seconds + saving >= gpu->start_seconds)
@@ -54,7 +55,7 @@ gs_verdict gs_decide(const gs_rule *rule, const gs_machine *machine, const gs_gp
                       work->flops >= rule->min_intensity * (work->bytes_up + work->bytes_down);
         return enough ? go(times, GS_OFFLOAD, INFINITY) : stay(times, GS_BELOW_THRESHOLD);
     }
-    if (work->flops < gs_least_flops(rule, work->kind) || times.cpu < MARGIN * times.gpu)
+    if (work->flops < gs_least_flops(rule, work->kind) || times.cpu < GS_MARGIN * times.gpu)
         return stay(times, why_slower(work, times));
     if (gpu->start_seconds > 0)
         return before_start(rule, gpu, times);

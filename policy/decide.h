@@ -4,6 +4,9 @@
 #include "policy/model.h"
 #include "policy/reason.h"
 
+/* The GPU must be predicted this many times faster. Trades small gains for safety from a wrong prior. */
+#define GS_MARGIN 1.15
+
 typedef enum { GS_MODE_AUTO, GS_MODE_CPU, GS_MODE_GPU } gs_mode;
 
 /* What the user asked for, for one routine. */
@@ -12,6 +15,7 @@ typedef struct {
     bool fixed; /* the two thresholds replace the cost model */
     double min_flops, min_intensity;
     bool wait_for_start;
+    bool may_reuse;
 } gs_rule;
 
 typedef struct {

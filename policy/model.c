@@ -4,22 +4,25 @@
 static const double CORE_FLOPS = 45e9;      /* double precision, with wide vector units */
 static const double CORE_READ_RATE = 8e9;   /* one core reading memory */
 static const double CORE_COPY_RATE = 3.5e9; /* one of many cores copying through staging */
-static const double GPU_LATENCY = 150e-6;   /* waking threads, one copy each way, one launch */
+static const double CORE_HASH_RATE = 4.5e9; /* one of many cores hashing */
+static const double CORE_SCAN_RATE = 500e9; /* one of many cores walking the tables of small pages */
 static const double GPU_PEAK_SHARE = 0.75;  /* what cuBLAS reaches of a card's nominal rate */
 static const double UNHIDDEN_SHARE = 0.25;  /* of the shorter of kernels and copies, in a pipeline */
 
 static const struct {
     double cpu_share, gpu_share;   /* of the rate on large products */
     double cpu_column, gpu_column; /* seconds for each sequential step */
+    double latency; /* waking threads, a copy each way and a launch; less in a tight loop of short calls */
     bool pipelined;
 } kinds[] = {
-    [GS_STREAMING] = {1, 1, 0, 0, false},
-    [GS_PRODUCT] = {1, 1, 0, 0, true},
-    [GS_FACTORISATION] = {0.6, 0.4, 1e-6, 2.5e-6, false},
-    [GS_INVERSION] = {0.4, 0.4, 1e-6, 1.3e-6, false},
+    [GS_STREAMING] = {1, 1, 0, 0, 60e-6, false},
+    [GS_SUBSTITUTION] = {1, 1, 0, 0.1e-6, 80e-6, false},
+    [GS_PRODUCT] = {1, 1, 0, 0, 150e-6, true},
+    [GS_FACTORISATION] = {0.6, 0.4, 1e-6, 2.5e-6, 150e-6, false},
+    [GS_INVERSION] = {0.4, 0.4, 1e-6, 1.3e-6, 150e-6, false},
 };
 
-const gs_gpu_rates gs_unknown_gpu = {{15e12, 12e12}};
+const gs_gpu_rates gs_unknown_gpu = {{15e12, 12e12}, 600e9};
 const double gs_unknown_link = 24e9;
 
 static double larger(double a, double b) {
@@ -30,11 +33,13 @@ static double smaller(double a, double b) {
     return a < b ? a : b;
 }
 
-gs_gpu_rates gs_gpu_prior(int major, int minor, int multiprocessors, double hertz, int fp64_ratio) {
+gs_gpu_rates gs_gpu_prior(int major, int minor, int multiprocessors, double hertz, int fp64_ratio,
+                          double bandwidth) {
     int lanes = major < 8 || (major == 8 && minor == 0) ? 64 : 128;
     double single = GPU_PEAK_SHARE * 2 * lanes * multiprocessors * hertz;
     bool fp64_tensor_cores = (major == 8 || major == 9) && fp64_ratio == 2;
-    return (gs_gpu_rates){{single, fp64_tensor_cores ? single : single / larger(fp64_ratio, 1)}};
+    return (gs_gpu_rates){{single, fp64_tensor_cores ? single : single / larger(fp64_ratio, 1)},
+                          GPU_PEAK_SHARE * bandwidth};
 }
 
 gs_machine gs_machine_prior(int blas_threads, int copy_threads, gs_gpu_rates gpu, double link) {
@@ -43,24 +48,32 @@ gs_machine gs_machine_prior(int blas_threads, int copy_threads, gs_gpu_rates gpu
         .cpu_bandwidth = CORE_READ_RATE * blas_threads,
         .gpu = gpu,
         .link_bandwidth = smaller(link, CORE_COPY_RATE * copy_threads),
+        .hash_bandwidth = CORE_HASH_RATE * copy_threads,
+        .scan_bandwidth = CORE_SCAN_RATE * copy_threads,
     };
 }
 
 gs_times gs_predict(const gs_machine *machine, const gs_work *work) {
     int wide = gs_is_double(work->precision);
-    double bytes = work->bytes_up + work->bytes_down;
-    /* Sending data starts with reading it, so one pass on the CPU is never the slower way. */
-    double read_rate = larger(machine->cpu_bandwidth, machine->link_bandwidth);
+    double moved = work->bytes_up + work->bytes_down;
+    double touched = moved + work->bytes_resident;
+    /* Sending or hashing data starts with reading it, so one pass on the CPU is never the slower way. */
+    double reading =
+        touched / larger(machine->cpu_bandwidth, larger(machine->link_bandwidth, machine->hash_bandwidth));
     double arithmetic = work->flops / (machine->cpu_flops[wide] * kinds[work->kind].cpu_share);
     gs_times times = {
-        .cpu = work->kind == GS_STREAMING ? bytes / read_rate : larger(arithmetic, bytes / read_rate),
-        .kernel = work->flops / (machine->gpu.flops[wide] * kinds[work->kind].gpu_share),
-        .copies = bytes / machine->link_bandwidth,
+        .cpu = gs_is_level2(work->kind) ? reading : larger(arithmetic, reading),
+        .kernel = larger(work->flops / (machine->gpu.flops[wide] * kinds[work->kind].gpu_share),
+                         touched / machine->gpu.bandwidth),
+        .copies = moved / machine->link_bandwidth,
     };
-    times.cpu += work->columns * kinds[work->kind].cpu_column;
+    times.cpu =
+        work->cpu_seconds > 0 ? work->cpu_seconds : times.cpu + work->columns * kinds[work->kind].cpu_column;
     times.kernel += work->columns * kinds[work->kind].gpu_column;
+    double proofs =
+        work->bytes_hashed / machine->hash_bandwidth + work->bytes_scanned / machine->scan_bandwidth;
     double unhidden = kinds[work->kind].pipelined ? UNHIDDEN_SHARE : 1;
-    times.gpu =
-        GPU_LATENCY + larger(times.kernel, times.copies) + unhidden * smaller(times.kernel, times.copies);
+    times.gpu = kinds[work->kind].latency + proofs + larger(times.kernel, times.copies) +
+                unhidden * smaller(times.kernel, times.copies);
     return times;
 }

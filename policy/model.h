@@ -16,6 +16,7 @@ static inline bool gs_is_double(gs_precision precision) {
 /* Kinds of work that come equally close to a machine's peak. */
 typedef enum {
     GS_STREAMING,     /* reads each element once */
+    GS_SUBSTITUTION,  /* the same, one column after another */
     GS_PRODUCT,       /* blocked products, whose copies overlap their kernels */
     GS_FACTORISATION, /* a pivot search in every column */
     GS_INVERSION,     /* triangular solves */
@@ -27,17 +28,26 @@ typedef struct {
     double flops;   /* real operations: a complex multiply-add is eight */
     double columns; /* steps that must follow one another */
     double bytes_up, bytes_down;
+    double bytes_resident;              /* read by the call, and on the GPU already */
+    double bytes_hashed, bytes_scanned; /* of those, to prove them unchanged */
+    double cpu_seconds;                 /* as measured; 0 if it has not been */
 } gs_work;
 
+static inline bool gs_is_level2(gs_work_kind kind) {
+    return kind == GS_STREAMING || kind == GS_SUBSTITUTION;
+}
+
 typedef struct {
-    double flops[2]; /* per second on large products: single, double precision */
+    double flops[2];  /* per second on large products: single, double precision */
+    double bandwidth; /* reading its own memory */
 } gs_gpu_rates;
 
 typedef struct {
     double cpu_flops[2];  /* as in gs_gpu_rates */
     double cpu_bandwidth; /* reading host memory */
     gs_gpu_rates gpu;
-    double link_bandwidth; /* between the program's memory and the GPU, staging included */
+    double link_bandwidth;                 /* between the program's memory and the GPU, staging included */
+    double hash_bandwidth, scan_bandwidth; /* of the two proofs that cost anything */
 } gs_machine;
 
 typedef struct {
@@ -50,7 +60,8 @@ extern const gs_gpu_rates gs_unknown_gpu;
 extern const double gs_unknown_link;
 
 /* The rates of a GPU of this compute capability and size. FP64 runs `fp64_ratio` times slower than FP32. */
-gs_gpu_rates gs_gpu_prior(int major, int minor, int multiprocessors, double hertz, int fp64_ratio);
+gs_gpu_rates gs_gpu_prior(int major, int minor, int multiprocessors, double hertz, int fp64_ratio,
+                          double bandwidth);
 
 /* `blas_threads` compute on the CPU route, `copy_threads` feed a link that moves pinned memory at `link`. */
 gs_machine gs_machine_prior(int blas_threads, int copy_threads, gs_gpu_rates gpu, double link);

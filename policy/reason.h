@@ -5,6 +5,7 @@
     X(GS_OK, "none")                             \
     X(GS_TOO_SMALL, "too_small")                 \
     X(GS_COPY_BOUND, "copy_bound")               \
+    X(GS_MATRIX_CHANGED, "matrix_changed")       \
     X(GS_GPU_SLOWER, "gpu_slower")               \
     X(GS_BELOW_THRESHOLD, "below_threshold")     \
     X(GS_MODE_IS_CPU, "mode_cpu")                \

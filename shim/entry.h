@@ -74,8 +74,28 @@ static inline gs_op gs_cblas_op(int option) {
     return option == GS_TRANS ? GS_OP_TRANSPOSE : option == GS_CONJ_TRANS ? GS_OP_ADJOINT : GS_OP_INVALID;
 }
 
-static inline gs_part gs_cblas_part(int option) {
-    return option == GS_CBLAS_UPPER ? GS_UPPER : option == GS_CBLAS_LOWER ? GS_LOWER : GS_PART_INVALID;
+/* A row-major matrix is stored as its column-major transpose. These give CBLAS's arguments in those terms. */
+
+static inline gs_part gs_stored_part(int layout, int uplo) {
+    if ((layout != GS_ROW_MAJOR && layout != GS_COL_MAJOR) ||
+        (uplo != GS_CBLAS_UPPER && uplo != GS_CBLAS_LOWER))
+        return GS_PART_INVALID;
+    return (uplo == GS_CBLAS_UPPER) == (layout == GS_COL_MAJOR) ? GS_UPPER : GS_LOWER;
+}
+
+static inline gs_op gs_stored_op(int layout, int trans) {
+    static const gs_op on_transpose[] = {[GS_OP_NONE] = GS_OP_TRANSPOSE,
+                                         [GS_OP_TRANSPOSE] = GS_OP_NONE,
+                                         [GS_OP_ADJOINT] = GS_OP_CONJUGATE,
+                                         [GS_OP_INVALID] = GS_OP_INVALID};
+    if (layout == GS_ROW_MAJOR)
+        return on_transpose[gs_cblas_op(trans)];
+    return layout == GS_COL_MAJOR ? gs_cblas_op(trans) : GS_OP_INVALID;
+}
+
+static inline int64_t gs_stored(const gs_call *call, int layout, gs_cblas_int if_columns,
+                                gs_cblas_int if_rows) {
+    return gs_cblas(call, layout == GS_ROW_MAJOR ? if_rows : if_columns);
 }
 
 /* CBLAS takes real scalars by value and complex ones by address: the type, and how to get the address. */

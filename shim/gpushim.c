@@ -1,5 +1,63 @@
+#pragma GCC visibility push(default)
 #include "shim/include/gpushim.h"
+#pragma GCC visibility pop
 
-__attribute__((visibility("default"))) const char *gpushim_version(void) {
+#include "src/cache/promise.h"
+#include "src/dispatch.h"
+#include "src/gpu/service.h"
+#include "src/runtime/lifecycle.h"
+#include "src/runtime/log.h"
+
+static int status(bool succeeded) {
+    return succeeded ? 0 : -1;
+}
+
+const char *gpushim_version(void) {
     return GS_VERSION;
+}
+
+int gpushim_set_option(const char *name, const char *value) {
+    gs_thread_state saved = gs_thread_save();
+    gs_initialise();
+    int cache = gs_options.cache;
+    gs_amount memory = gs_options.memory;
+    bool set = gs_options_set(name ? name : "", value ? value : "");
+    gs_reset_gates();
+    /* What is held may be over the new limit, or rest on a proof that is no longer trusted. */
+    if (cache != gs_options.cache || memory.bytes != gs_options.memory.bytes ||
+        memory.share != gs_options.memory.share)
+        set = gs_service_release_memory() && set;
+    gs_thread_restore(&saved);
+    return status(set);
+}
+
+int gpushim_get_counters(const char *routine, gpushim_counters *counters) {
+    gs_count_all_calls();
+    for (gs_routine id = 0; routine && counters && id < GS_ROUTINE_COUNT; id++) {
+        if (gs_text_is(gs_text_of(routine), gs_routine_name(id))) {
+            gs_totals totals = gs_report_totals(id);
+            *counters = (gpushim_counters){totals.cpu_calls,   totals.gpu_calls, totals.cpu_seconds,
+                                           totals.gpu_seconds, totals.bytes_up,  totals.bytes_down,
+                                           totals.cache_hits};
+            return 0;
+        }
+    }
+    return -1;
+}
+
+int gpushim_promise_unchanged(const void *start, size_t bytes) {
+    gs_initialise();
+    gs_range range = {(uintptr_t)start, (uintptr_t)start + bytes};
+    return status(start && range.start < range.end && gs_promise_begin(range));
+}
+
+int gpushim_end_promise(const void *start) {
+    return status(gs_promise_end((uintptr_t)start));
+}
+
+int gpushim_release_memory(void) {
+    gs_thread_state saved = gs_thread_save();
+    bool released = gs_service_release_memory();
+    gs_thread_restore(&saved);
+    return status(released);
 }

@@ -13,32 +13,30 @@
 
 #define LANDING_PAD endbr64
 
-.macro multiply by_reference, position
+/* Adds the size at a position to r11. */
+.macro add_size by_reference, position
+    .set .Lposition, 0
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+    .if .Lposition == \position
+    .if \by_reference
+    add (%\register), %r11d
+    .else
+    lea (%r11, %\register), %r11d
+    .endif
+    .endif
+    .set .Lposition, .Lposition + 1
+    .endr
     .if \position > 5
     .error "the gate reads only arguments that arrive in registers"
     .endif
-    .set position, 0
-    .irp register, rdi, rsi, rdx, rcx, r8, r9
-    .if position == \position
-    .if \by_reference
-    mov (%\register), %r10d
-    .else
-    mov %\register, %r10
-    mov %r10d, %r10d
-    .endif
-    imul %r10, %rax
-    .endif
-    .set position, position + 1
-    .endr
 .endm
 
-.macro gate name, by_reference, positions:vararg
-    mov $1, %eax
-    .irp position, \positions
-    .ifnc \position, none
-    multiply \by_reference, \position
-    .endif
-    .endr
+#define START_PRODUCT mov $1, %eax
+#define START_FACTOR xor %r11d, %r11d
+#define ADD_ONE inc %r11d
+#define MULTIPLY imul %r11, %rax
+
+.macro leave_if_large name
     cmp \name\()_symbol + GS_SYMBOL_GATE(%rip), %rax
     jae \name\()_past_gate
 .endm
@@ -105,18 +103,22 @@ by_caller: /* r11 is the gs_symbol. BLAS has no variadic routine, so rax is free
 
 #define LANDING_PAD hint 34 /* bti c */
 
-.macro gate name, by_reference, positions:vararg
-    mov x9, 1
-    .irp position, \positions
-    .ifnc \position, none
+/* Adds the size at a position to x11. */
+.macro add_size by_reference, position
     .if \by_reference
     ldr w10, [x\position]
+    add w11, w11, w10
     .else
-    mov w10, w\position
+    add w11, w11, w\position
     .endif
-    mul x9, x9, x10
-    .endif
-    .endr
+.endm
+
+#define START_PRODUCT mov x9, 1
+#define START_FACTOR mov x11, 0
+#define ADD_ONE add w11, w11, 1
+#define MULTIPLY mul x9, x9, x11
+
+.macro leave_if_large name
     adrp x10, \name\()_symbol + GS_SYMBOL_GATE
     ldr x10, [x10, :lo12:\name\()_symbol + GS_SYMBOL_GATE]
     cmp x9, x10
@@ -194,12 +196,30 @@ by_caller: /* x16 is the gs_symbol, x30 the return address. x8 may point at room
 
 #endif
 
+.macro gate name, by_reference, factors:vararg
+    START_PRODUCT
+    .irp factor, \factors
+    .ifnc \factor, none
+    START_FACTOR
+    .irpc term, \factor
+    .ifc \term, p
+    ADD_ONE
+    .else
+    add_size \by_reference, \term
+    .endif
+    .endr
+    MULTIPLY
+    .endif
+    .endr
+    leave_if_large \name
+.endm
+
 .macro function name, width, gate_arguments:vararg
     .section .rodata
 \name\()_name:
     .asciz "\name"
 
-    .data
+    .section .data.symbols, "aw"
     .balign 8
     .globl \name\()_symbol
     .hidden \name\()_symbol
@@ -248,7 +268,17 @@ by_caller: /* x16 is the gs_symbol, x30 the return address. x8 may point at room
     .endr
 .endm
 
+.macro mark name
+    .section .data.symbols, "aw"
+    .balign 8
+    .globl \name
+    .hidden \name
+\name:
+.endm
+
+mark gs_symbols
 #include "shim/symbols.def"
+mark gs_symbols_end
 
 /* The linker exports a program's own error handlers only if a library on its command line refers to them. */
     .data

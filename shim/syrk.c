@@ -14,29 +14,15 @@ FORTRAN(dsyrk_, GS_D)
 FORTRAN(csyrk_, GS_C)
 FORTRAN(zsyrk_, GS_Z)
 
-static gs_reason describe_cblas(gs_call *call, int layout, gs_part part, gs_op op, int64_t n, int64_t k,
-                                const void *alpha, const void *a, int64_t lda, const void *beta, void *c,
-                                int64_t ldc) {
-    if (layout == GS_ROW_MAJOR) {
-        bool transposed =
-            op == GS_OP_TRANSPOSE || (op == GS_OP_ADJOINT && !gs_is_complex(gs_call_precision(call)));
-        op = transposed ? GS_OP_NONE : op == GS_OP_NONE ? GS_OP_TRANSPOSE : GS_OP_INVALID;
-        part = part == GS_UPPER ? GS_LOWER : part == GS_LOWER ? GS_UPPER : GS_PART_INVALID;
-    } else if (layout != GS_COL_MAJOR) {
-        return GS_INVALID;
-    }
-    return gs_describe_syrk(call, part, op, n, k, alpha, a, lda, beta, c, ldc);
-}
-
 #define CBLAS(symbol, precision)                                                                            \
     GS_SPELLINGS(symbol, GS_ROUTINE(GS_SYRK, precision),                                                    \
                  (int layout, int uplo, int trans, gs_cblas_int n, gs_cblas_int k,                          \
                   GS_SCALAR_##precision alpha, const void *a, gs_cblas_int lda, GS_SCALAR_##precision beta, \
                   void *c, gs_cblas_int ldc),                                                               \
                  (layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc),                                  \
-                 describe_cblas(call, layout, gs_cblas_part(uplo), gs_cblas_op(trans), gs_cblas(call, n),   \
-                                gs_cblas(call, k), GS_ADDRESS(alpha), a, gs_cblas(call, lda),               \
-                                GS_ADDRESS(beta), c, gs_cblas(call, ldc)))
+                 gs_describe_syrk(call, gs_stored_part(layout, uplo), gs_stored_op(layout, trans),          \
+                                  gs_cblas(call, n), gs_cblas(call, k), GS_ADDRESS(alpha), a,               \
+                                  gs_cblas(call, lda), GS_ADDRESS(beta), c, gs_cblas(call, ldc)))
 
 CBLAS(cblas_ssyrk, GS_S)
 CBLAS(cblas_dsyrk, GS_D)

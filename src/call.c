@@ -36,7 +36,7 @@ int gs_call_result_access(const gs_call *call) {
 
 bool gs_call_add_matrix(gs_call *call, const void *data, int64_t ld, gs_op op, gs_axis rows, gs_axis cols,
                         int access) {
-    bool turned = op == GS_OP_TRANSPOSE || op == GS_OP_ADJOINT;
+    bool turned = gs_op_turns(op);
     gs_operand *matrix = &call->operand[call->operand_count++];
     *matrix = (gs_operand){.data = (char *)data,
                            .ld = ld,
@@ -50,6 +50,7 @@ bool gs_call_add_matrix(gs_call *call, const void *data, int64_t ld, gs_op op, g
 
 bool gs_call_add_vector(gs_call *call, const void *data, int64_t increment, gs_axis axis, int access) {
     int64_t length = call->size[axis];
+    call->has_vectors = true;
     if (increment == 1 || length <= 1)
         return gs_call_add_matrix(call, data, gs_max(1, length), GS_OP_NONE, axis, GS_N, access) &&
                increment != 0;
@@ -68,7 +69,7 @@ static bool holds(const gs_operand *outer, const gs_operand *inner) {
 
 int gs_call_holder(const gs_call *call, int index) {
     const gs_operand *self = &call->operand[index];
-    for (int i = 0; i < call->operand_count; i++)
+    for (int i = 0; i < call->operand_count && !call->has_vectors; i++)
         if (holds(&call->operand[i], self) && (i < index || !holds(self, &call->operand[i])))
             return i;
     return index;

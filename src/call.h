@@ -8,10 +8,11 @@
 
 typedef enum { GS_OP_NONE, GS_OP_TRANSPOSE, GS_OP_ADJOINT, GS_OP_CONJUGATE, GS_OP_INVALID } gs_op;
 typedef enum { GS_FULL, GS_UPPER, GS_LOWER, GS_PART_INVALID } gs_part;
+typedef enum { GS_NON_UNIT, GS_UNIT, GS_DIAGONAL_INVALID } gs_diagonal;
 typedef enum { GS_READ = 1, GS_WRITE = 2 } gs_access;
 
-/* The loops of a product: the result is M by N, and sums run over K. */
-typedef enum { GS_M, GS_N, GS_K, GS_AXIS_COUNT } gs_axis;
+/* The loops of a product: the result is M by N, and sums run over K. A band's storage has BAND rows. */
+typedef enum { GS_M, GS_N, GS_K, GS_BAND, GS_AXIS_COUNT } gs_axis;
 
 /* A matrix in host memory. A vector with an increment is one row, whose `ld` may be negative. */
 typedef struct {
@@ -36,9 +37,15 @@ typedef struct {
     int operand_count; /* the last operand is the result */
     gs_operand operand[GS_MAX_OPERANDS];
     gs_op op[2];
+    bool has_vectors, conjugated, unit_diagonal;
+    int64_t above; /* a band's diagonals above the main one */
     gs_scalar alpha, beta;
     void *pivots, *work, *info; /* LAPACK's other arguments */
 } gs_call;
+
+static inline bool gs_op_turns(gs_op op) {
+    return op == GS_OP_TRANSPOSE || op == GS_OP_ADJOINT;
+}
 
 static inline gs_precision gs_call_precision(const gs_call *call) {
     return gs_precision_of(call->routine);

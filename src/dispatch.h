@@ -3,21 +3,25 @@
 
 #include "src/call.h"
 #include "src/cpu/bind.h"
-#include "src/runtime/report.h"
+#include "src/route.h"
 #include "src/runtime/thread_state.h"
 
 /* gs_bind(), with the library initialised first and the thread's state kept. shim/jumps.S calls it. */
 gs_binding *gs_bind_first_call(gs_symbol *symbol, const void *caller);
+
+/* Makes the next call of each name work out its gate again. */
+void gs_reset_gates(void);
+
+/* Opens the gates for good, so that small calls are counted too. */
+void gs_count_all_calls(void);
 
 /* A call past the gate. */
 typedef struct {
     gs_call call;
     const gs_binding *binding;
     gs_thread_state thread;
-    gs_outcome outcome;
-    gs_times predicted;
-    bool observed; /* counted, timed and traced */
-    double started;
+    gs_routing routing;
+    double started, routed; /* 0 for a call that is passed on uncounted */
 } gs_passage;
 
 /* Begins a passage. Returns the call to describe, or NULL if the caller's integers cannot be read. */

@@ -38,11 +38,23 @@ typedef cublasStatus_t gs_cublas_syrk(cublasHandle_t, cublasFillMode_t, cublasOp
 typedef cublasStatus_t gs_cublas_trsm(cublasHandle_t, cublasSideMode_t, cublasFillMode_t, cublasOperation_t,
                                       cublasDiagType_t, int64_t m, int64_t n, const void *alpha,
                                       const void *a, int64_t lda, void *b, int64_t ldb);
-#define GS_CUBLAS_FAMILIES(X) X(gemm) X(gemv) X(syrk) X(trsm)
+typedef cublasStatus_t gs_cublas_symv(cublasHandle_t, cublasFillMode_t, int64_t n, const void *alpha,
+                                      const void *a, int64_t lda, const void *x, int64_t incx,
+                                      const void *beta, void *y, int64_t incy);
+typedef cublasStatus_t gs_cublas_trmv(cublasHandle_t, cublasFillMode_t, cublasOperation_t, cublasDiagType_t,
+                                      int64_t n, const void *a, int64_t lda, void *x, int64_t incx);
+typedef gs_cublas_trmv gs_cublas_trsv;
 
-#define GS_FUNCTION_FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
-#define GS_FAMILY_FIELD(name) \
-    gs_cublas_##name *name[GS_PRECISION_COUNT]; // NOLINT(bugprone-macro-parentheses)
+/* Each with its name for real matrices, and for complex ones. */
+// clang-format off
+#define GS_CUBLAS_FAMILIES(X) \
+    X(gemm, gemm) X(gemv, gemv) X(symv, hemv) X(syrk, syrk) X(trmv, trmv) X(trsm, trsm) X(trsv, trsv)
+// clang-format on
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define GS_FUNCTION_FIELD(name) __typeof__(name) *name;
+#define GS_FAMILY_FIELD(name, complex_name) gs_cublas_##name *name[GS_PRECISION_COUNT];
+// NOLINTEND(bugprone-macro-parentheses)
 typedef struct {
     GS_DRIVER_FUNCTIONS(GS_FUNCTION_FIELD)
     GS_CUBLAS_FUNCTIONS(GS_FUNCTION_FIELD)

@@ -92,3 +92,9 @@ void gs_crew_finish(gs_batch *batch) {
     while (!gs_batch_done(batch))
         gs_crew_help();
 }
+
+void gs_crew_run(void (*run)(const void *context, int index), const void *context, int count) {
+    gs_batch batch = {.run = run, .context = context, .count = count};
+    gs_crew_post(GS_PACKING, &batch);
+    gs_crew_finish(&batch);
+}

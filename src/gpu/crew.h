@@ -30,3 +30,6 @@ void gs_crew_help(void);
 
 /* Helps until `batch` is done. */
 void gs_crew_finish(gs_batch *batch);
+
+/* Runs `count` calls on all threads, and returns when they are done. */
+void gs_crew_run(void (*run)(const void *context, int index), const void *context, int count);

@@ -35,20 +35,23 @@ static gs_reason choose_device(void) {
 }
 
 static bool read_rates(CUdevice device) {
-    int major = 0;
-    int minor = 0;
-    int multiprocessors = 0;
-    int kilohertz = 0;
-    int ratio = 0;
-    bool ok =
-        GS_CUDA(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) &&
-        GS_CUDA(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device) &&
-        GS_CUDA(cuDeviceGetAttribute, &multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device) &&
-        GS_CUDA(cuDeviceGetAttribute, &kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, device) &&
-        GS_CUDA(cuDeviceGetAttribute, &ratio, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
-                device);
-    gs_device.rates = gs_gpu_prior(major, minor, multiprocessors, 1e3 * kilohertz, ratio);
-    return ok;
+    enum { MAJOR, MINOR, MULTIPROCESSORS, KILOHERTZ, FP64_RATIO, MEMORY_KILOHERTZ, BUS_BITS, FACTS };
+    static const CUdevice_attribute attributes[FACTS] = {
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+        CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
+        CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
+        CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+        CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH};
+    int fact[FACTS] = {0};
+    for (int i = 0; i < FACTS; i++)
+        if (!GS_CUDA(cuDeviceGetAttribute, &fact[i], attributes[i], device))
+            return false;
+    double bandwidth = 2e3 * fact[MEMORY_KILOHERTZ] * fact[BUS_BITS] / 8; /* two transfers in each cycle */
+    gs_device.rates = gs_gpu_prior(fact[MAJOR], fact[MINOR], fact[MULTIPROCESSORS], 1e3 * fact[KILOHERTZ],
+                                   fact[FP64_RATIO], bandwidth > 0 ? bandwidth : gs_unknown_gpu.bandwidth);
+    return true;
 }
 
 /* Non-blocking streams neither wait for the program's default stream nor hold it up. */
@@ -140,17 +143,20 @@ static gs_reason start_blas(void) {
     return GS_OK;
 }
 
-static gs_reason start_solver(void) {
-    static const char *const kernels[] = {[GS_MEASURE_COLUMNS] = "measure_columns",
-                                          [GS_SET_IDENTITY] = "set_identity",
-                                          [GS_GATHER_COLUMNS] = "gather_columns"};
+static gs_reason load_kernels(void) {
+    static const char *const names[GS_KERNEL_COUNT] = {"measure_columns", "set_identity", "gather_columns",
+                                                       "conjugate", "multiply_band"};
     CUmodule module = NULL;
+    bool ok = GS_CUDA(cuModuleLoadData, &module, gs_kernel_image);
+    for (int i = 0; ok && i < GS_KERNEL_COUNT; i++)
+        ok = GS_CUDA(cuModuleGetFunction, &gs_device.kernel[i], module, names[i]);
+    return ok ? GS_OK : GS_GPU_ERROR;
+}
+
+static gs_reason start_solver(void) {
     bool ok = GS_CUDA(cusolverDnCreate, &gs_device.solver) &&
               GS_CUDA(cusolverDnSetStream, gs_device.solver, gs_device.compute[0]) &&
-              GS_CUDA(cusolverDnCreateParams, &gs_device.solver_params) &&
-              GS_CUDA(cuModuleLoadData, &module, gs_kernel_image);
-    for (int i = 0; ok && i < GS_KERNEL_COUNT; i++)
-        ok = GS_CUDA(cuModuleGetFunction, &gs_device.kernel[i], module, kernels[i]);
+              GS_CUDA(cusolverDnCreateParams, &gs_device.solver_params);
     return ok ? GS_OK : GS_GPU_ERROR;
 }
 
@@ -162,7 +168,8 @@ gs_reason gs_device_advance(void) {
         {gs_load_driver, GS_STAGE_NONE},   {choose_device, GS_STAGE_NONE},
         {open_context, GS_STAGE_NONE},     {prepare_transfers, GS_STAGE_DRIVER},
         {gs_load_cublas, GS_STAGE_DRIVER}, {start_blas, GS_STAGE_BLAS},
-        {gs_load_cusolver, GS_STAGE_BLAS}, {start_solver, GS_STAGE_SOLVER},
+        {load_kernels, GS_STAGE_KERNELS},  {gs_load_cusolver, GS_STAGE_KERNELS},
+        {start_solver, GS_STAGE_SOLVER},
     };
     gs_reason reason = steps[gs_device.steps_taken].take();
     if (reason == GS_OK)
@@ -180,23 +187,6 @@ bool gs_device_was_reset(void) {
     gs_log(GS_LOG_INFO, "the GPU has been reset, or does not answer");
     gs_device = (gs_device_state){0};
     return true;
-}
-
-bool gs_device_is_pinned(const char *start, const char *end) {
-    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                        CU_POINTER_ATTRIBUTE_BUFFER_ID};
-    struct {
-        unsigned long long id;
-        unsigned type, managed;
-    } ends[2] = {{0}};
-    for (int i = 0; i < 2; i++) {
-        void *values[] = {&ends[i].type, &ends[i].managed, &ends[i].id};
-        if (!GS_CUDA(cuPointerGetAttributes, 3, attributes, values,
-                     (CUdeviceptr)(i == 0 ? start : end - 1)) ||
-            ends[i].type != CU_MEMORYTYPE_HOST || ends[i].managed)
-            return false;
-    }
-    return ends[0].id == ends[1].id;
 }
 
 static bool settle(const CUstream *streams) {

@@ -16,7 +16,14 @@ enum {
 };
 
 typedef enum { GS_UP, GS_DOWN, GS_DIRECTION_COUNT } gs_direction;
-typedef enum { GS_MEASURE_COLUMNS, GS_SET_IDENTITY, GS_GATHER_COLUMNS, GS_KERNEL_COUNT } gs_kernel;
+typedef enum {
+    GS_MEASURE_COLUMNS,
+    GS_SET_IDENTITY,
+    GS_GATHER_COLUMNS,
+    GS_CONJUGATE,
+    GS_MULTIPLY_BAND,
+    GS_KERNEL_COUNT
+} gs_kernel;
 
 typedef struct {
     CUstream stream[GS_STREAMS];
@@ -49,9 +56,6 @@ gs_reason gs_device_advance(void);
 /* Whether the program has reset the GPU, which destroys all that we made, pinned memory included. If so,
  * the stage is GS_STAGE_NONE again. */
 bool gs_device_was_reset(void);
-
-/* Whether [start, end) lies in one allocation that the program has pinned. */
-bool gs_device_is_pinned(const char *start, const char *end);
 
 /* Waits for all our streams. False if the GPU no longer answers. */
 bool gs_device_settle(void);

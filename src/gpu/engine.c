@@ -1,19 +1,10 @@
 #include "src/gpu/engine.h"
 
-#include "src/gpu/pool.h"
+#include "src/gpu/placement.h"
 #include "src/gpu/transfer.h"
 #include "src/runtime/log.h"
 
-#include <stdlib.h>
-
-enum {
-    COLUMN_ALIGNMENT = 128,       /* bytes; cuBLAS's fastest kernels want aligned columns */
-    LEAST_PADDED_COLUMN = 1024,   /* bytes; shorter columns travel much faster without gaps */
-    LEAST_BYTES_TO_ASK = 1 << 16, /* asking whether memory is pinned costs more than copying this much */
-    ENDED_WITH_DAMAGE_STATUS = 70,
-    NEEDS = GS_MAX_OPERANDS + GS_SCRATCH_COUNT,
-};
-_Static_assert((int)NEEDS <= (int)GS_POOL_BLOCKS, "the pool has a block for every need of a call");
+enum { ENDED_WITH_DAMAGE_STATUS = 70 };
 
 /* One job runs at a time. The plan keeps its memory for the next. */
 static struct {
@@ -25,47 +16,6 @@ static struct {
     int launched, finished; /* tiles */
     gs_reason refusal;      /* from the family's launch */
 } run;
-
-static gs_placed lay_out(const gs_operand *operand, size_t element) {
-    gs_placed placed = {.host = operand, .element = element, .ld = operand->rows};
-    if (operand->rows * (int64_t)element >= LEAST_PADDED_COLUMN)
-        placed.ld = gs_round_up(operand->rows, COLUMN_ALIGNMENT / (int64_t)element);
-    int64_t span = ((operand->cols - 1) * operand->ld + operand->rows) * (int64_t)element;
-    bool long_runs = operand->ld == operand->rows || operand->rows * (int64_t)element >= LEAST_PADDED_COLUMN;
-    placed.pinned = operand->part == GS_FULL && long_runs && span >= LEAST_BYTES_TO_ASK &&
-                    operand->ld * (int64_t)element <= INT32_MAX &&
-                    gs_device_is_pinned(operand->data, operand->data + span);
-    return placed;
-}
-
-/* Acquires all the memory of the job, so that nothing can run out once results start coming back. */
-static gs_reason place(gs_job *job, const gs_family *family) {
-    const gs_call *call = job->call;
-    size_t sizes[NEEDS] = {0};
-    void *blocks[NEEDS];
-    for (int i = 0; i < call->operand_count; i++) {
-        job->operand[i] = lay_out(&call->operand[i], gs_call_element(call));
-        if (gs_call_holder(call, i) == i)
-            sizes[i] = (size_t)job->operand[i].ld * (size_t)call->operand[i].cols * gs_call_element(call);
-    }
-    if (family->size_scratch && !family->size_scratch(job))
-        return GS_GPU_ERROR;
-    for (int i = 0; i < GS_SCRATCH_COUNT; i++) {
-        gs_scratch *scratch = &job->scratch[i];
-        sizes[GS_MAX_OPERANDS + i] = scratch->device_bytes;
-        if (scratch->host_bytes > 0 && !(scratch->host = malloc(scratch->host_bytes)))
-            return GS_OUT_OF_MEMORY;
-    }
-    if (!gs_pool_acquire(sizes, blocks, NEEDS))
-        return GS_OUT_OF_MEMORY;
-    for (int i = 0; i < call->operand_count; i++) {
-        job->operand[i].device = blocks[gs_call_holder(call, i)];
-        job->operand[i].ld = job->operand[gs_call_holder(call, i)].ld;
-    }
-    for (int i = 0; i < GS_SCRATCH_COUNT; i++)
-        job->scratch[i].device = blocks[GS_MAX_OPERANDS + i];
-    return GS_OK;
-}
 
 /* Tiles that are not final share stream 0, which orders them. Final ones take turns, after those. */
 static gs_progress launch_step(const gs_family *family) {
@@ -154,20 +104,21 @@ static gs_reason execute(const gs_family *family) {
     return !settled ? GS_GPU_LOST : run.refusal != GS_OK ? run.refusal : GS_GPU_ERROR;
 }
 
-gs_outcome gs_engine_run(const gs_call *call, double flops) {
+gs_outcome gs_engine_run(const gs_request *request) {
+    const gs_call *call = request->call;
     const gs_family *family = gs_family_for(call->routine);
-    run.job = (gs_job){.call = call};
-    gs_outcome outcome = {.reason = place(&run.job, family)};
-    if (outcome.reason == GS_OK && !gs_plan_job(&run.plan, &run.job, flops))
+    gs_outcome outcome = {.reason = gs_place(&run.job, request)};
+    if (outcome.reason == GS_OK && !gs_plan_job(&run.plan, &run.job, request->flops))
         outcome.reason = GS_OUT_OF_MEMORY;
     if (outcome.reason == GS_OK) {
         outcome.reason = execute(family);
         outcome.bytes_up = gs_pieces_bytes(run.up.pieces, run.up.midway);
         outcome.bytes_down = gs_pieces_bytes(run.down.pieces, run.down.midway);
     }
+    for (int i = 0; outcome.reason == GS_OK && i < call->operand_count; i++)
+        outcome.cache_hits += run.job.operand[i].present && gs_call_holder(call, i) == i;
     if (outcome.reason == GS_OK && family->finish)
         family->finish(&run.job);
-    for (int i = 0; i < GS_SCRATCH_COUNT; i++)
-        free(run.job.scratch[i].host);
+    gs_unplace(&run.job, outcome.reason == GS_OK);
     return outcome;
 }

@@ -10,7 +10,8 @@ typedef struct {
     size_t element;
     void *device;
     int64_t ld;
-    bool pinned; /* the link can reach the program's own memory */
+    bool pinned;  /* the link can reach the program's own memory */
+    bool present; /* its contents are on the GPU already */
 } gs_placed;
 
 /* Memory for one purpose. A family sets the sizes and the engine the addresses. */

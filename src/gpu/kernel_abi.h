@@ -17,3 +17,14 @@ typedef struct {
 typedef struct {
     double whole, upper, diagonal; /* `upper` includes the diagonal */
 } gs_column_sizes;
+
+/* y = alpha (the band's rows, its columns, or both) x + beta y. With both, the band is one half of a
+ * Hermitian matrix: its diagonal counts once, and is real. */
+typedef struct {
+    const void *x;
+    void *y;
+    int64_t x_length, y_length;
+    int64_t above; /* diagonals above the main one */
+    double alpha[2], beta[2];
+    int32_t by_rows, by_columns, conjugate_columns;
+} gs_band_product;

@@ -75,7 +75,7 @@ static bool plan_operand(gs_plan *plan, const gs_call *call, const gs_placed *op
     gs_axis rows = operand->host->row_axis;
     gs_axis cols = operand->host->col_axis;
     gs_piece used = {operand, {tile->from[rows], tile->to[rows], tile->from[cols], tile->to[cols]}, index};
-    if (operand->host->access & GS_READ) {
+    if ((operand->host->access & GS_READ) && !operand->present) {
         if (!add_missing(&plan->pieces[GS_UP], used, sent, 0))
             return false;
         sent->read[sent->count].copy = operand->device;
@@ -91,7 +91,14 @@ bool gs_plan_job(gs_plan *plan, const gs_job *job, double flops) {
     plan->tile_count = 1;
     if (gs_family_for(call->routine)->kind == GS_PRODUCT) {
         double kernel_seconds = flops / gs_device.rates.flops[gs_is_double(gs_call_precision(call))];
-        plan->tile_count = gs_tile_product(call, kernel_seconds, plan->tile);
+        double up = 0;
+        double down = 0;
+        gs_call_traffic(call, &up, &down);
+        for (int i = 0; i < call->operand_count; i++)
+            if (job->operand[i].present && gs_call_holder(call, i) == i)
+                up -= (double)call->operand[i].rows * (double)call->operand[i].cols *
+                      (double)gs_call_element(call);
+        plan->tile_count = gs_tile_product(call, kernel_seconds, up, down, plan->tile);
     }
     plan->pieces[GS_UP].count = plan->pieces[GS_DOWN].count = 0;
     coverage sent;

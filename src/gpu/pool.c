@@ -12,19 +12,19 @@ static struct {
     CUdeviceptr address[GS_POOL_BLOCKS];
     size_t size[GS_POOL_BLOCKS];
     size_t held;
-    double limit;
+    size_t free_at_start;
 } pool;
 
 bool gs_pool_start(void) {
     size_t available = 0;
     size_t total = 0;
     bool ok = GS_CUDA(cuMemGetInfo, &available, &total);
-    pool = (__typeof__(pool)){.limit = gs_options.memory.bytes + gs_options.memory.share * (double)available};
+    pool = (__typeof__(pool)){.free_at_start = available};
     return ok;
 }
 
 bool gs_pool_allows(size_t bytes) {
-    return (double)bytes <= pool.limit;
+    return (double)bytes <= gs_options.memory.bytes + gs_options.memory.share * (double)pool.free_at_start;
 }
 
 static bool release(int block) {
@@ -35,11 +35,32 @@ static bool release(int block) {
     return true;
 }
 
-static bool release_all(void) {
+bool gs_pool_release(void) {
     bool ok = true;
     for (int block = 0; block < GS_POOL_BLOCKS; block++)
         ok = release(block) && ok;
     return ok;
+}
+
+static bool allocate(CUdeviceptr *address, size_t size) {
+    if (!gs_pool_allows(pool.held + size) || !GS_CUDA(cuMemAlloc, address, size))
+        return false;
+    pool.held += size;
+    gs_log(GS_LOG_INFO, "allocated %zu bytes on the GPU; holding %zu", size, pool.held);
+    return true;
+}
+
+void *gs_pool_take(size_t size) {
+    CUdeviceptr address = 0;
+    return allocate(&address, size) || (gs_pool_release() && allocate(&address, size)) ? (void *)address
+                                                                                       : NULL;
+}
+
+/* The second try is for a passing fault, which would otherwise cost the block for good. */
+void gs_pool_give_back(void *block, size_t size) {
+    for (int attempt = 0; attempt < 2 && !GS_CUDA(cuMemFree, (CUdeviceptr)block); attempt++) {
+    }
+    pool.held -= size;
 }
 
 static bool provide(int block, size_t size) {
@@ -47,12 +68,9 @@ static bool provide(int block, size_t size) {
         return true;
     size_t grown = pool.size[block] + pool.size[block] / GROWTH_DIVISOR;
     size = size > grown ? size : grown;
-    if (!release(block) || !gs_pool_allows(pool.held + size) ||
-        !GS_CUDA(cuMemAlloc, &pool.address[block], size))
+    if (!release(block) || !allocate(&pool.address[block], size))
         return false;
     pool.size[block] = size;
-    pool.held += size;
-    gs_log(GS_LOG_INFO, "allocated %zu bytes on the GPU; holding %zu", size, pool.held);
     return true;
 }
 
@@ -74,8 +92,8 @@ bool gs_pool_acquire(const size_t *sizes, void **blocks, int count) {
         total += sizes[i];
     if (!gs_pool_allows(total))
         return false;
-    if (provide_all(sizes, blocks, count) || (release_all() && provide_all(sizes, blocks, count)))
+    if (provide_all(sizes, blocks, count) || (gs_pool_release() && provide_all(sizes, blocks, count)))
         return true;
-    release_all(); /* on a full GPU, others need what is of no use to us */
+    gs_pool_release(); /* on a full GPU, others need what is of no use to us */
     return false;
 }

@@ -1,8 +1,11 @@
 #include "src/gpu/service.h"
 
+#include "src/cache/hash.h"
+#include "src/cache/tracking.h"
 #include "src/gpu/crew.h"
 #include "src/gpu/device.h"
 #include "src/gpu/engine.h"
+#include "src/gpu/placement.h"
 #include "src/runtime/exit_order.h"
 #include "src/runtime/loader_lock.h"
 #include "src/runtime/log.h"
@@ -15,12 +18,12 @@
 
 /* Loading the libraries, creating the context and handles, and the first kernel. */
 static const double START_SECONDS[] = {
-    [GS_STAGE_DRIVER] = 0.5, [GS_STAGE_BLAS] = 0.35, [GS_STAGE_SOLVER] = 0.15};
+    [GS_STAGE_DRIVER] = 0.5, [GS_STAGE_BLAS] = 0.35, [GS_STAGE_KERNELS] = 0.01, [GS_STAGE_SOLVER] = 0.15};
 
 /* Polling spares a wake-up, but takes a core: from the program for the GPU thread, from the crew for a
  * caller. */
 static const double SERVICE_SPIN_SECONDS = 1e-3;
-static const double CALLER_SPIN_SECONDS = 100e-6;
+static const double CALLER_SPIN_SECONDS = 500e-6; /* only calls that should be this short are polled for */
 
 /* How often a waiting caller looks for a reason to leave. */
 static const double RECHECK_SECONDS = 5e-3;
@@ -68,13 +71,16 @@ const gs_machine *gs_service_machine(void) {
     return machine;
 }
 
-static void start_crew(void) {
+static void start_host_side(void) {
     if (gs_service_machine() == &started_machine)
         return;
     int cores = gs_usable_cores();
     started_machine = gs_machine_prior(gs_blas_threads(cores), gs_crew_start(copy_threads(cores)),
                                        gs_device.rates, gs_device.link_bandwidth);
     machine = &started_machine;
+    gs_hash_start();
+    if (gs_options.cache == GS_CACHE_AUTO)
+        gs_tracking_start();
 }
 
 static void refuse_from(gs_stage first, gs_reason reason) {
@@ -102,6 +108,7 @@ double gs_service_queue_seconds(void) {
 static void drop_gpu(const char *when) {
     gs_log(GS_LOG_WARN, "the GPU failed in %s; all calls run on the CPU from here on", when);
     refuse_from(GS_STAGE_DRIVER, GS_GPU_LOST);
+    gs_store_clear(false);
 }
 
 static gs_outcome run_call(const gs_request *request) {
@@ -109,7 +116,7 @@ static gs_outcome run_call(const gs_request *request) {
     uint64_t earlier = calls[request->call->routine]++;
     if (earlier == 0)
         gs_begin_leading_exit(gs_service_stop);
-    gs_outcome outcome = gs_engine_run(request->call, request->flops);
+    gs_outcome outcome = gs_engine_run(request);
     if (earlier == 0)
         gs_end_leading_exit();
     else if ((earlier & (earlier - 1)) == 0)
@@ -126,14 +133,14 @@ static void take_start_step(void) {
     if (reason != GS_OK && stage <= once_running)
         drop_gpu("starting again");
     if (reason != GS_OK) {
-        gs_log(GS_LOG_INFO, "%s stay on the CPU: %s", stage == GS_STAGE_SOLVER ? "LAPACK calls" : "all calls",
+        gs_log(GS_LOG_INFO, "%s calls stay on the CPU: %s", stage > GS_STAGE_BLAS ? "some" : "all",
                gs_reason_name(reason));
         refuse_from(stage, reason);
         return;
     }
     if (gs_device.stage < stage)
         return;
-    start_crew();
+    start_host_side();
     service.running = stage;
     once_running = stage > once_running ? stage : once_running;
 }
@@ -152,6 +159,8 @@ static void serve_request(void) {
         if (outcome.reason == GS_GPU_LOST || errors_in_a_row == ERRORS_IN_A_ROW_TO_GIVE_UP)
             drop_gpu(gs_routine_name(request->call->routine));
     }
+    if (outcome.reason == GS_OK && request->release_memory)
+        gs_release_memory();
     service.outcome = outcome;
     service.desk = DONE;
 }
@@ -162,8 +171,10 @@ static bool must_start(void) {
 }
 
 static void serve_once(void) {
-    if (service.refusal[GS_STAGE_DRIVER] == GS_OK && gs_device_was_reset())
+    if (service.refusal[GS_STAGE_DRIVER] == GS_OK && gs_device_was_reset()) {
         service.running = GS_STAGE_NONE;
+        gs_store_clear(false);
+    }
     desk_state posted = POSTED;
     if (must_start())
         take_start_step();
@@ -251,13 +262,13 @@ static gs_reason claim_desk(waiter *self) {
 }
 
 static gs_outcome await_outcome(waiter *self) {
-    double spin = CALLER_SPIN_SECONDS;
+    double spin = self->request->predicted_seconds < CALLER_SPIN_SECONDS ? 2 * CALLER_SPIN_SECONDS : 0;
     for (;;) {
         uint32_t seen = gs_bell_read(&service.news);
         desk_state state = service.desk;
         if (state == DONE)
             return service.outcome;
-        gs_reason reason = state == POSTED && spin == 0 ? reason_to_leave(self) : GS_OK;
+        gs_reason reason = state == POSTED ? reason_to_leave(self) : GS_OK;
         if (reason != GS_OK && move_desk(POSTED, CLAIMED))
             return (gs_outcome){.reason = reason};
         gs_bell_wait(&service.news, seen, spin, state == POSTED ? nap(self) : INFINITY);
@@ -281,6 +292,14 @@ gs_outcome gs_service_run(const gs_request *request) {
     }
     service.queued_nanoseconds -= share;
     return outcome;
+}
+
+bool gs_service_release_memory(void) {
+    if (service.running == GS_STAGE_NONE || service.refusal[GS_STAGE_DRIVER] != GS_OK)
+        return true;
+    return gs_service_run(
+               &(gs_request){.stage = GS_STAGE_DRIVER, .release_memory = true, .patience = INFINITY})
+               .reason == GS_OK;
 }
 
 void gs_service_pause(void) {

@@ -4,8 +4,7 @@
  * touched, its stack may be small, and start-up can go on in the background. */
 #pragma once
 
-#include "src/call.h"
-#include "src/routines/routines.h"
+#include "src/gpu/request.h"
 #include "src/runtime/report.h"
 
 /* Why `stage` cannot be used; GS_OK if it runs or may yet start. */
@@ -23,16 +22,11 @@ const gs_machine *gs_service_machine(void);
 /* Starts `stage` in the background. */
 void gs_service_start(gs_stage stage);
 
-typedef struct {
-    gs_stage stage;
-    const gs_call *call; /* NULL only starts the stage */
-    double flops;
-    double predicted_seconds;
-    double patience; /* seconds to wait for the GPU to begin */
-} gs_request;
-
 /* Returns when the request is done, or is known not to have changed any input. */
 gs_outcome gs_service_run(const gs_request *request);
+
+/* Frees the GPU memory that holds matrices. False if that could not be done. */
+bool gs_service_release_memory(void);
 
 /* For fork: lets the GPU thread finish what it is doing, and keeps it idle until resumed. */
 void gs_service_pause(void);

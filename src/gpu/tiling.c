@@ -27,7 +27,7 @@ enum {
 _Static_assert(SLABS + 2 + 2 * STRIPS_PER_SIDE <= GS_MAX_TILES, "two slabs are thinner than usual");
 
 gs_tile gs_whole_tile(const gs_call *call) {
-    return (gs_tile){.to = {call->size[GS_M], call->size[GS_N], call->size[GS_K]}};
+    return (gs_tile){.to = {call->size[GS_M], call->size[GS_N], call->size[GS_K], call->size[GS_BAND]}};
 }
 
 static int64_t step_for(const gs_call *call, int64_t length, int64_t parts) {
@@ -104,10 +104,7 @@ static int add_triangle_strips(const gs_call *call, gs_tile rest, gs_tile *tiles
     return count;
 }
 
-int gs_tile_product(const gs_call *call, double kernel_seconds, gs_tile *tiles) {
-    double up = 0;
-    double down = 0;
-    gs_call_traffic(call, &up, &down);
+int gs_tile_product(const gs_call *call, double kernel_seconds, double up, double down, gs_tile *tiles) {
     gs_tile rest = gs_whole_tile(call);
     if (up + down < LEAST_BYTES_TO_SPLIT) {
         tiles[0] = rest;

@@ -21,7 +21,7 @@ static inline bool gs_tile_is_final(const gs_call *call, const gs_tile *tile) {
 
 gs_tile gs_whole_tile(const gs_call *call);
 
-/* Fills `tiles` with the tiles of a product whose kernels take `kernel_seconds`, and
- * returns how many. Tiles that are not final come first and depend each on the one before; final tiles
+/* Fills `tiles` with the tiles of a product whose kernels take `kernel_seconds` and that moves these bytes,
+ * and returns how many. Tiles that are not final come first and depend each on the one before; final tiles
  * depend only on those. The same arguments give the same tiles, and so the same rounding. */
-int gs_tile_product(const gs_call *call, double kernel_seconds, gs_tile *tiles);
+int gs_tile_product(const gs_call *call, double kernel_seconds, double up, double down, gs_tile *tiles);

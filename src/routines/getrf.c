@@ -66,6 +66,7 @@ static void finish(const gs_job *job) {
 const gs_family gs_getrf = {
     .kind = GS_FACTORISATION,
     .needs = GS_STAGE_SOLVER,
+    .keeps_result = true,
     .flops = flops,
     .size_scratch = size_scratch,
     .launch = launch,

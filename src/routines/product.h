@@ -16,3 +16,7 @@ static inline gs_scalar gs_product_beta(const gs_call *call, const gs_tile *tile
 static inline cublasOperation_t gs_cublas_op(gs_op op) {
     return op == GS_OP_NONE ? CUBLAS_OP_N : op == GS_OP_TRANSPOSE ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
+
+static inline cublasFillMode_t gs_cublas_fill(gs_part part) {
+    return part == GS_UPPER ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+}

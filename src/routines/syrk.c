@@ -4,11 +4,12 @@
 
 gs_reason gs_describe_syrk(gs_call *call, gs_part part, gs_op op, int64_t n, int64_t k, const void *alpha,
                            const void *a, int64_t lda, const void *beta, void *c, int64_t ldc) {
+    bool conjugates = op == GS_OP_ADJOINT || op == GS_OP_CONJUGATE;
     if (part == GS_PART_INVALID || op == GS_OP_INVALID ||
-        (op == GS_OP_ADJOINT && gs_is_complex(gs_call_precision(call))))
+        (conjugates && gs_is_complex(gs_call_precision(call))))
         return GS_INVALID;
-    gs_op left = op == GS_OP_NONE ? GS_OP_NONE : GS_OP_TRANSPOSE;
-    gs_op right = op == GS_OP_NONE ? GS_OP_TRANSPOSE : GS_OP_NONE;
+    gs_op left = gs_op_turns(op) ? GS_OP_TRANSPOSE : GS_OP_NONE;
+    gs_op right = gs_op_turns(op) ? GS_OP_NONE : GS_OP_TRANSPOSE;
     gs_reason reason = gs_describe_gemm(call, left, right, n, n, k, alpha, a, lda, a, lda, beta, c, ldc);
     call->operand[2].part = part;
     return reason;
@@ -26,8 +27,7 @@ static gs_reason launch(gs_job *job, const gs_tile *tile) {
     if (c.rows != c.cols || tile->from[GS_M] != tile->from[GS_N])
         return gs_product_launch(job, tile);
     gs_scalar beta = gs_product_beta(call, tile);
-    cublasFillMode_t fill =
-        gs_call_result(call)->part == GS_UPPER ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+    cublasFillMode_t fill = gs_cublas_fill(gs_call_result(call)->part);
     bool ok = GS_BLAS(syrk, job, fill, gs_cublas_op(call->op[0]), c.rows, gs_tile_size(tile, GS_K),
                       &call->alpha, a.data, a.ld, &beta, c.data, c.ld);
     return ok ? GS_OK : GS_GPU_ERROR;

@@ -1,5 +1,7 @@
 #include "src/runtime/lifecycle.h"
 
+#include "src/cache/lock.h"
+#include "src/cache/tracking.h"
 #include "src/cpu/bind.h"
 #include "src/gpu/service.h"
 #include "src/runtime/options.h"
@@ -16,15 +18,19 @@ static void before_fork(void) {
     gs_thread_state saved = gs_thread_save();
     gs_service_pause();
     gs_binding_pause();
+    gs_cache_lock();
     gs_thread_restore(&saved);
 }
 
 static void in_parent(void) {
+    gs_cache_unlock();
     gs_binding_resume(false);
     gs_service_resume();
 }
 
 static void in_child(void) {
+    gs_cache_reset_lock();
+    gs_tracking_after_fork_in_child();
     gs_binding_resume(true);
     gs_service_after_fork_in_child();
     gs_report_reset();

@@ -10,14 +10,15 @@
 
 #define PREFIX "GPUSHIM_"
 #define MODES "auto, cpu, gpu"
-#define LIST_FAMILY(id, name) " " #name
+#define LIST_FAMILY(id, name, complex_name) " " #name
 
-gs_settings gs_options = {.min_flops = -1, .min_intensity = -1};
+gs_settings gs_options;
 
 typedef struct option option;
 struct option {
     const char *name;
-    bool (*read)(const option *, gs_text); /* leaves the field alone on failure */
+    /* Leaves the field alone on failure. Gets empty text for an option that is unset and has no preset. */
+    bool (*read)(const option *, gs_text);
     void *field;
     const char *preset;
     const char *accepted; /* for a choice, in the order of its enumeration */
@@ -32,11 +33,15 @@ static bool read_choice(const option *self, gs_text text) {
 }
 
 static bool read_number(const option *self, gs_text text) {
-    return gs_parse_number(text, self->field);
+    if (text.length == 0)
+        *(double *)self->field = -1;
+    return text.length == 0 || gs_parse_number(text, self->field);
 }
 
 static bool read_threads(const option *self, gs_text text) {
-    return gs_parse_integer(text, 1, GS_MAX_THREADS, self->field);
+    if (text.length == 0)
+        *(int *)self->field = 0;
+    return text.length == 0 || gs_parse_integer(text, 1, GS_MAX_THREADS, self->field);
 }
 
 static bool read_amount(const option *self, gs_text text) {
@@ -52,8 +57,8 @@ static bool read_destination(const option *self, gs_text text) {
     gs_destination *destination = self->field;
     if (gs_parse_choice(text, "0, 1, on, off, yes, no, true, false, none, stdout") >= 0)
         return false; /* hardly meant as the name of a file */
-    destination->wanted = true;
-    if (!gs_text_is(text, "stderr")) {
+    *destination = (gs_destination){.wanted = text.length > 0};
+    if (text.length > 0 && !gs_text_is(text, "stderr")) {
         destination->pattern = strndup(text.start, text.length);
         destination->folder = text.start[0] == '/' ? NULL : getcwd(NULL, 0);
     }
@@ -86,7 +91,8 @@ static bool read_routes(const option *self, gs_text text) {
         bool known = false;
         for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++) {
             bool exact = gs_text_is(name, gs_routine_name(routine));
-            bool family = gs_text_is(name, gs_routine_name(routine) + 1);
+            bool family = gs_text_is(name, gs_routine_name(GS_ROUTINE(gs_family_of(routine), GS_S)) + 1) ||
+                          gs_text_is(name, gs_routine_name(GS_ROUTINE(gs_family_of(routine), GS_Z)) + 1);
             if (exact || (family && !named[routine]))
                 route[routine] = mode + 1;
             named[routine] |= exact;
@@ -128,42 +134,64 @@ static const option table[] = {
 };
 enum { OPTION_COUNT = sizeof table / sizeof *table };
 
-static void read_option(const option *self, bool trusted) {
-    char name[32];
-    snprintf(name, sizeof name, PREFIX "%s", self->name);
-    const char *value = trusted ? getenv(name) : NULL;
-    gs_text text = gs_text_of(value ? value : "");
-    if (text.length > 0 && self->read(self, text))
-        return;
-    if (self->preset)
-        self->read(self, gs_text_of(self->preset));
-    if (text.length > 0)
-        gs_log(GS_LOG_WARN, "ignoring %s=%.*s: it sets %s, and accepts %s", name,
-               text.length < 200 ? (int)text.length : 200, text.start, self->help, self->accepted);
+static bool set(const option *self, const char *value) {
+    gs_text text = gs_text_of(value);
+    if (self->read(self, text.length > 0 || !self->preset ? text : gs_text_of(self->preset)))
+        return true;
+    gs_log(GS_LOG_WARN, "ignoring " PREFIX "%s=%.*s: it sets %s, and accepts %s", self->name,
+           text.length < 200 ? (int)text.length : 200, text.start, self->help, self->accepted);
+    return false;
 }
 
-static void warn_if_misspelt(const char *assignment) {
-    gs_text name = {assignment, strcspn(assignment, "=")};
-    if (name.length < strlen(PREFIX) || !gs_text_is((gs_text){assignment, strlen(PREFIX)}, PREFIX))
-        return;
+static bool has_prefix(gs_text name) {
+    return name.length >= strlen(PREFIX) && gs_text_is((gs_text){name.start, strlen(PREFIX)}, PREFIX);
+}
+
+static const option *option_named(gs_text name) {
+    size_t skipped = has_prefix(name) ? strlen(PREFIX) : 0;
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (gs_text_is((gs_text){name.start + skipped, name.length - skipped}, table[i].name))
+            return &table[i];
+    return NULL;
+}
+
+static void warn_of_unknown(gs_text name) {
     char known[OPTION_COUNT * 24];
     size_t used = 0;
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        const char *full = known + used + 1;
+    for (int i = 0; i < OPTION_COUNT; i++)
         used += (size_t)snprintf(known + used, sizeof known - used, " " PREFIX "%s", table[i].name);
-        if (strlen(full) == name.length && strncmp(full, name.start, name.length) == 0)
-            return;
-    }
     gs_log(GS_LOG_WARN, "ignoring %.*s: no such option. The options are%s", (int)name.length, name.start,
            known);
 }
 
+bool gs_options_set(const char *name, const char *value) {
+    const option *self = option_named(gs_text_of(name));
+    if (!self)
+        warn_of_unknown(gs_text_of(name));
+    return self && set(self, value);
+}
+
+static const char *variable_for(const option *self) {
+    char name[32];
+    snprintf(name, sizeof name, PREFIX "%s", self->name);
+    return getenv(name);
+}
+
 void gs_options_read(void) {
-    bool trusted = getauxval(AT_SECURE) == 0;
     for (int i = 0; i < OPTION_COUNT; i++)
-        read_option(&table[i], trusted);
-    for (char **entry = environ; trusted && entry && *entry; entry++)
-        warn_if_misspelt(*entry);
+        set(&table[i], "");
+    if (getauxval(AT_SECURE) != 0)
+        return;
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (variable_for(&table[i]))
+            set(&table[i], variable_for(&table[i]));
+    for (char **entry = environ; entry && *entry; entry++) {
+        gs_text name = {*entry, strcspn(*entry, "=")};
+        const option *self = has_prefix(name) ? option_named(name) : NULL;
+        /* The names of variables, unlike their values, have one spelling. */
+        if (has_prefix(name) && !(self && variable_for(self) == *entry + name.length + 1))
+            warn_of_unknown(name);
+    }
 }
 
 gs_rule gs_options_rule(gs_routine routine) {
@@ -174,5 +202,6 @@ gs_rule gs_options_rule(gs_routine routine) {
         .min_flops = gs_options.min_flops > 0 ? gs_options.min_flops : 0,
         .min_intensity = gs_options.min_intensity > 0 ? gs_options.min_intensity : 0,
         .wait_for_start = gs_options.startup == GS_STARTUP_WAIT,
+        .may_reuse = gs_options.cache != GS_CACHE_OFF,
     };
 }

@@ -8,6 +8,7 @@
 enum { GS_MAX_THREADS = 256, GS_MAX_DEVICES = 64 };
 
 typedef enum { GS_LOG_OFF, GS_LOG_WARN, GS_LOG_INFO, GS_LOG_TRACE } gs_log_level;
+typedef enum { GS_CACHE_AUTO, GS_CACHE_VERIFY, GS_CACHE_OFF } gs_cache_mode;
 typedef enum { GS_STARTUP_AUTO, GS_STARTUP_WAIT } gs_startup;
 
 typedef struct {
@@ -32,18 +33,21 @@ typedef struct {
     gs_device_list devices;
     gs_amount memory;
     int threads; /* 0 means one for each usable core */
-    int cache;
+    int cache;   /* gs_cache_mode */
     int math;
     int log; /* gs_log_level */
     gs_destination log_file;
     gs_destination report;
 } gs_settings;
 
-/* Constant once gs_options_read() has returned. */
+/* Changes only in the two functions below. */
 extern gs_settings gs_options;
 
 /* Fills gs_options from the environment, with one warning for each variable that cannot be used. */
 void gs_options_read(void);
+
+/* Sets one option, named with or without its prefix. If that cannot be done, it warns and changes nothing. */
+bool gs_options_set(const char *name, const char *value);
 
 /* What the options ask for `routine`. */
 gs_rule gs_options_rule(gs_routine routine);

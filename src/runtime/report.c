@@ -15,7 +15,7 @@ enum { FORMAT_VERSION = 1 };
 typedef struct {
     _Atomic uint64_t calls[GS_REASON_COUNT];
     _Atomic uint64_t cpu_nanoseconds, gpu_nanoseconds;
-    _Atomic uint64_t bytes_up, bytes_down;
+    _Atomic uint64_t bytes_up, bytes_down, cache_hits;
 } counters;
 
 static counters routines[GS_ROUTINE_COUNT];
@@ -33,7 +33,8 @@ void gs_report_count(gs_routine routine, const gs_outcome *outcome) {
     count->calls[outcome->reason]++;
     if (outcome->reason == GS_OK)
         count->gpu_nanoseconds += (uint64_t)(outcome->seconds * 1e9);
-    if (outcome->bytes_up > 0) {
+    if (outcome->bytes_up + outcome->bytes_down > 0) {
+        count->cache_hits += (uint64_t)outcome->cache_hits;
         count->bytes_up += outcome->bytes_up;
         count->bytes_down += outcome->bytes_down;
     }
@@ -54,15 +55,19 @@ void gs_report_reset(void) {
     owed = false;
 }
 
-static uint64_t cpu_calls(const counters *count) {
-    uint64_t total = 0;
+gs_totals gs_report_totals(gs_routine routine) {
+    const counters *count = &routines[routine];
+    gs_totals totals = {
+        .gpu_calls = count->calls[GS_OK],
+        .cpu_seconds = 1e-9 * (double)count->cpu_nanoseconds,
+        .gpu_seconds = 1e-9 * (double)count->gpu_nanoseconds,
+        .bytes_up = count->bytes_up,
+        .bytes_down = count->bytes_down,
+        .cache_hits = count->cache_hits,
+    };
     for (int reason = GS_OK + 1; reason < GS_REASON_COUNT; reason++)
-        total += count->calls[reason];
-    return total;
-}
-
-static bool was_called(const counters *count) {
-    return count->calls[GS_OK] + cpu_calls(count) > 0;
+        totals.cpu_calls += count->calls[reason];
+    return totals;
 }
 
 static void print_reasons(FILE *out, const counters *count, const char *quote) {
@@ -96,17 +101,16 @@ static void print_json(FILE *out, const char *gpu) {
     fputs(",\n \"routines\": {", out);
     const char *separator = "";
     for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++) {
-        const counters *count = &routines[routine];
-        if (!was_called(count))
+        gs_totals totals = gs_report_totals(routine);
+        if (totals.cpu_calls + totals.gpu_calls == 0)
             continue;
         fprintf(out,
                 "%s\n  \"%s\": {\"cpu_calls\": %" PRIu64 ", \"gpu_calls\": %" PRIu64
                 ", \"cpu_seconds\": %.9f, \"gpu_seconds\": %.9f, \"bytes_up\": %" PRIu64
-                ", \"bytes_down\": %" PRIu64 ", \"cache_hits\": 0, \"reasons\": {",
-                separator, gs_routine_name(routine), cpu_calls(count), (uint64_t)count->calls[GS_OK],
-                1e-9 * (double)count->cpu_nanoseconds, 1e-9 * (double)count->gpu_nanoseconds,
-                (uint64_t)count->bytes_up, (uint64_t)count->bytes_down);
-        print_reasons(out, count, "\"");
+                ", \"bytes_down\": %" PRIu64 ", \"cache_hits\": %" PRIu64 ", \"reasons\": {",
+                separator, gs_routine_name(routine), totals.cpu_calls, totals.gpu_calls, totals.cpu_seconds,
+                totals.gpu_seconds, totals.bytes_up, totals.bytes_down, totals.cache_hits);
+        print_reasons(out, &routines[routine], "\"");
         fputs("}}", out);
         separator = ",";
     }
@@ -114,18 +118,18 @@ static void print_json(FILE *out, const char *gpu) {
 }
 
 static void print_table(FILE *out, const char *gpu) {
-    fprintf(out, "gpushim report. GPU: %s\n%-8s %10s %10s %10s %10s %10s %10s  %s\n",
-            gpu ? gpu : "none started", "routine", "GPU calls", "GPU s", "MiB up", "MiB down", "CPU calls",
-            "CPU s", "why on the CPU");
+    fprintf(out, "gpushim report. GPU: %s\n%-8s %10s %10s %10s %10s %10s %10s %10s  %s\n",
+            gpu ? gpu : "none started", "routine", "GPU calls", "GPU s", "MiB up", "MiB down", "cache hits",
+            "CPU calls", "CPU s", "why on the CPU");
     for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++) {
-        const counters *count = &routines[routine];
-        if (!was_called(count))
+        gs_totals totals = gs_report_totals(routine);
+        if (totals.cpu_calls + totals.gpu_calls == 0)
             continue;
-        fprintf(out, "%-8s %10" PRIu64 " %10.3f %10.1f %10.1f %10" PRIu64 " %10.3f  ",
-                gs_routine_name(routine), (uint64_t)count->calls[GS_OK],
-                1e-9 * (double)count->gpu_nanoseconds, (double)count->bytes_up / 0x1p20,
-                (double)count->bytes_down / 0x1p20, cpu_calls(count), 1e-9 * (double)count->cpu_nanoseconds);
-        print_reasons(out, count, "");
+        fprintf(out, "%-8s %10" PRIu64 " %10.3f %10.1f %10.1f %10" PRIu64 " %10" PRIu64 " %10.3f  ",
+                gs_routine_name(routine), totals.gpu_calls, totals.gpu_seconds,
+                (double)totals.bytes_up / 0x1p20, (double)totals.bytes_down / 0x1p20, totals.cache_hits,
+                totals.cpu_calls, totals.cpu_seconds);
+        print_reasons(out, &routines[routine], "");
         fputc('\n', out);
     }
 }

@@ -10,7 +10,16 @@ typedef struct {
     gs_reason reason; /* GS_OK if the result came from the GPU */
     double seconds;
     uint64_t bytes_up, bytes_down;
+    int cache_hits; /* operands that were not sent */
 } gs_outcome;
+
+typedef struct {
+    uint64_t cpu_calls, gpu_calls;
+    double cpu_seconds, gpu_seconds;
+    uint64_t bytes_up, bytes_down, cache_hits;
+} gs_totals;
+
+gs_totals gs_report_totals(gs_routine routine);
 
 /* Notes that this process has made a BLAS call, and so owes a report. */
 void gs_report_begin(void);

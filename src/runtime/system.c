@@ -38,8 +38,7 @@ cpu_set_t gs_process_affinity(void) {
     return all;
 }
 
-/* Reads the line of `path` that starts with `prefix`. The caller frees it. */
-static char *read_line(const char *path, const char *prefix) {
+char *gs_read_line(const char *path, const char *prefix) {
     FILE *file = fopen(path, "re");
     if (!file)
         return NULL;
@@ -60,7 +59,7 @@ static int cores_allowed_by(const char *group, int cores) {
     char *path = NULL;
     if (asprintf(&path, "/sys/fs/cgroup%s/cpu.max", group) < 0)
         return cores;
-    char *line = read_line(path, "");
+    char *line = gs_read_line(path, "");
     if (line) {
         char *rest = NULL;
         long quota = strtol(line, &rest, 10);
@@ -76,7 +75,7 @@ static int cores_allowed_by(const char *group, int cores) {
 int gs_usable_cores(void) {
     cpu_set_t affinity = gs_process_affinity();
     int cores = CPU_COUNT(&affinity);
-    char *line = read_line("/proc/self/cgroup", "0::");
+    char *line = gs_read_line("/proc/self/cgroup", "0::");
     if (line) {
         char *group = line + strlen("0::");
         /* The tightest quota from the process's own group up to the root applies. */

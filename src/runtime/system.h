@@ -9,6 +9,9 @@
 /* Seconds on a monotonic clock. */
 double gs_now(void);
 
+/* The first line of `path` that starts with `prefix`, to be freed; or NULL. */
+char *gs_read_line(const char *path, const char *prefix);
+
 /* The processors that any thread of the process may run on. One thread's own set will not do: OpenMP
  * runtimes pin each thread to a single processor. */
 cpu_set_t gs_process_affinity(void);

@@ -46,14 +46,32 @@ static void gemm(const void *queued) {
                        matrix(r, r->c, 'N', r->m, r->n, r->ldc), &r->ldc);
 }
 
+/* cuBLAS never reads y when beta is zero; some OpenBLAS kernels do. */
+static void *result_vector(const routine *r, int length) {
+    void *y = matrix(r, r->c, 'N', 1, length, r->ldc);
+    return r->beta[0] == 0 && r->beta[1] == 0 ? memset(y, 0, (size_t)length * r->precision->element) : y;
+}
+
 static void gemv(const void *queued) {
     const routine *r = queued;
     int y_length = r->option[0] == 'N' ? r->m : r->n;
-    void *y = matrix(r, r->c, 'N', 1, y_length, r->ldc);
-    if (r->beta[0] == 0 && r->beta[1] == 0) /* cuBLAS never reads y then; some OpenBLAS kernels do */
-        memset(y, 0, (size_t)y_length * r->precision->element);
     r->precision->gemv(r->option, &r->m, &r->n, r->alpha, matrix(r, r->a, 'N', r->m, r->n, r->lda), &r->lda,
-                       matrix(r, r->b, 'N', 1, r->m + r->n - y_length, r->ldb), &r->ldb, r->beta, y, &r->ldc);
+                       matrix(r, r->b, 'N', 1, r->m + r->n - y_length, r->ldb), &r->ldb, r->beta,
+                       result_vector(r, y_length), &r->ldc);
+}
+
+static void symv(const void *queued) {
+    const routine *r = queued;
+    r->precision->symv(r->option, &r->n, r->alpha, matrix(r, r->a, 'N', r->n, r->n, r->lda), &r->lda,
+                       matrix(r, r->b, 'N', 1, r->n, r->ldb), &r->ldb, r->beta, result_vector(r, r->n),
+                       &r->ldc);
+}
+
+static void triangular(const void *queued) {
+    const routine *r = queued;
+    (r->option[3] == 's' ? r->precision->trsv : r->precision->trmv)(
+        &r->option[0], &r->option[1], &r->option[2], &r->n, matrix(r, r->a, 'N', r->n, r->n, r->lda), &r->lda,
+        matrix(r, r->b, 'N', 1, r->n, r->ldb), &r->ldb);
 }
 
 static void syrk(const void *queued) {
@@ -75,7 +93,8 @@ static cublasStatus_t queue(cublasHandle_t handle, void (*run)(const void *), ro
                             const void *beta) {
     BLAS_CALL;
     fake_require_alive(handle);
-    memcpy(r.alpha, alpha, r.precision->element);
+    if (alpha)
+        memcpy(r.alpha, alpha, r.precision->element);
     if (beta)
         memcpy(r.beta, beta, r.precision->element);
     fake_counts.kernels++;
@@ -167,6 +186,36 @@ static int narrow(int64_t size) {
                      {0}};                                                                                   \
         return queue(handle, trsm, r, alpha, NULL);                                                          \
     }
+
+#define SYMV(name, T, index)                                                                               \
+    cublasStatus_t cublas##name##_v2_64(cublasHandle_t handle, cublasFillMode_t uplo, int64_t n,           \
+                                        const T *alpha, const T *A, int64_t lda, const T *x, int64_t incx, \
+                                        const T *beta, T *y, int64_t incy) {                               \
+        routine r = {&fake_precisions[index],                                                              \
+                     {FILL(uplo)},                                                                         \
+                     .n = narrow(n),                                                                       \
+                     .lda = narrow(lda),                                                                   \
+                     narrow(incx),                                                                         \
+                     narrow(incy),                                                                         \
+                     A,                                                                                    \
+                     x,                                                                                    \
+                     y};                                                                                   \
+        return queue(handle, symv, r, alpha, beta);                                                        \
+    }
+
+#define TRIANGULAR(name, T, index)                                                                 \
+    cublasStatus_t cublas##name##_v2_64(cublasHandle_t handle, cublasFillMode_t uplo,              \
+                                        cublasOperation_t trans, cublasDiagType_t diag, int64_t n, \
+                                        const T *A, int64_t lda, T *x, int64_t incx) {             \
+        routine r = {&fake_precisions[index],                                                      \
+                     {FILL(uplo), OP(trans), "NU"[diag], #name[3]},                                \
+                     .n = narrow(n),                                                               \
+                     .lda = narrow(lda),                                                           \
+                     narrow(incx),                                                                 \
+                     .a = A,                                                                       \
+                     x};                                                                           \
+        return queue(handle, triangular, r, NULL, NULL);                                           \
+    }
 // NOLINTEND(bugprone-macro-parentheses)
 
 // NOLINTBEGIN(readability-non-const-parameter): the signatures are NVIDIA's
@@ -174,4 +223,16 @@ ROUTINES(S, float, 0)
 ROUTINES(D, double, 1)
 ROUTINES(C, cuComplex, 2)
 ROUTINES(Z, cuDoubleComplex, 3)
+SYMV(Ssymv, float, 0)
+TRIANGULAR(Strmv, float, 0)
+TRIANGULAR(Strsv, float, 0)
+SYMV(Dsymv, double, 1)
+TRIANGULAR(Dtrmv, double, 1)
+TRIANGULAR(Dtrsv, double, 1)
+SYMV(Chemv, cuComplex, 2)
+TRIANGULAR(Ctrmv, cuComplex, 2)
+TRIANGULAR(Ctrsv, cuComplex, 2)
+SYMV(Zhemv, cuDoubleComplex, 3)
+TRIANGULAR(Ztrmv, cuDoubleComplex, 3)
+TRIANGULAR(Ztrsv, cuDoubleComplex, 3)
 // NOLINTEND(readability-non-const-parameter)

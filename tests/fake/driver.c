@@ -147,6 +147,8 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
         [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 132,
         [CU_DEVICE_ATTRIBUTE_CLOCK_RATE] = 1980000,
         [CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO] = 2,
+        [CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 2619000,
+        [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 5120,
     };
     *pi = values[attrib];
     return dev >= 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;

@@ -54,6 +54,12 @@ typedef struct {
     void (*trsm)(const char *, const char *, const char *, const char *, const int *, const int *,
                  const void *, const void *, const int *, void *, const int *);
     void (*getrf)(const int *, const int *, void *, const int *, int *, int *);
+    void (*symv)(const char *, const int *, const void *, const void *, const int *, const void *,
+                 const int *, const void *, void *, const int *);
+    void (*trmv)(const char *, const char *, const char *, const int *, const void *, const int *, void *,
+                 const int *);
+    void (*trsv)(const char *, const char *, const char *, const int *, const void *, const int *, void *,
+                 const int *);
     size_t element;
     bool is_double;
 } fake_precision;

@@ -2,12 +2,14 @@
 #include "src/gpu/kernel_abi.h"
 #include "tests/fake/fake.h"
 
+#include <complex.h>
 #include <math.h>
 #include <string.h>
 
 typedef struct {
     gs_kernel_matrix matrix;
     void *pointer[2];
+    gs_band_product product;
 } arguments;
 
 static size_t element_size(const gs_kernel_matrix *matrix) {
@@ -58,13 +60,57 @@ static void gather_columns(const void *queued) {
     }
 }
 
+static void conjugate(const void *queued) {
+    const gs_kernel_matrix *vector = &((const arguments *)queued)->matrix;
+    char *data = reach(vector, vector->data);
+    for (int64_t i = 1; i < 2 * vector->rows; i += 2)
+        fake_store(data, vector->is_double, i, -fake_load(data, vector->is_double, i));
+}
+
+static double complex number(const gs_kernel_matrix *like, const void *data, int64_t index) {
+    double parts[2] = {0, 0};
+    for (int i = 0; i < like->components; i++)
+        parts[i] = fake_load(data, like->is_double, index * like->components + i);
+    return __builtin_complex(parts[0], parts[1]);
+}
+
+static void multiply_band(const void *queued) {
+    const gs_kernel_matrix *band = &((const arguments *)queued)->matrix;
+    const gs_band_product *p = &((const arguments *)queued)->product;
+    const char *a = reach(band, band->data);
+    const char *x = fake_reach(p->x, (size_t)p->x_length * element_size(band));
+    char *y = fake_reach(p->y, (size_t)p->y_length * element_size(band));
+    for (int64_t i = 0; i < p->y_length; i++) {
+        double complex sum = 0;
+        for (int64_t row = 0; row < band->rows; row++) {
+            bool on_hermitian_diagonal = p->by_rows && p->by_columns && row == p->above;
+            int64_t j = i + p->above - row;
+            if (p->by_rows && j >= 0 && j < band->cols) {
+                double complex element = number(band, a, row + j * band->ld);
+                sum += (on_hermitian_diagonal ? creal(element) : element) * number(band, x, j);
+            }
+            j = i - p->above + row;
+            if (p->by_columns && !on_hermitian_diagonal && j >= 0 && j < p->x_length) {
+                double complex element = number(band, a, row + i * band->ld);
+                sum += (p->conjugate_columns ? conj(element) : element) * number(band, x, j);
+            }
+        }
+        double complex beta = __builtin_complex(p->beta[0], p->beta[1]);
+        sum = __builtin_complex(p->alpha[0], p->alpha[1]) * sum + (beta == 0 ? 0 : beta * number(band, y, i));
+        for (int part = 0; part < band->components; part++)
+            fake_store(y, band->is_double, i * band->components + part, part ? cimag(sum) : creal(sum));
+    }
+}
+
 static struct CUfunc_st {
     const char *name;
     void (*run)(const void *);
     int pointers;
 } kernels[] = {{"measure_columns", measure_columns, 1},
                {"set_identity", set_identity, 0},
-               {"gather_columns", gather_columns, 2}};
+               {"gather_columns", gather_columns, 2},
+               {"conjugate", conjugate, 0},
+               {"multiply_band", multiply_band, 0}};
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     DRIVER_CALL;
@@ -92,6 +138,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     arguments given = {.matrix = *(gs_kernel_matrix *)kernelParams[0]};
     for (int i = 0; i < f->pointers; i++)
         given.pointer[i] = *(void **)kernelParams[1 + i];
+    if (f->run == multiply_band)
+        given.product = *(gs_band_product *)kernelParams[1];
     fake_counts.kernels++;
     fake_defer(hStream, f->run, &given, sizeof given);
     return CUDA_SUCCESS;

@@ -43,13 +43,19 @@ static char *map(size_t size, int protection) {
     return address;
 }
 
-static char *allocate(size_t size, bool pinned) {
+static allocation *record(char *address, char *backing,
+                          size_t size) { // NOLINT(readability-non-const-parameter)
     static unsigned long long last_id;
     allocation *one = allocations;
     while (one->size > 0)
         fake_require(++one < allocations + MOST_ALLOCATIONS, "too many allocations");
+    *one = (allocation){address, backing, size, ++last_id};
+    return one;
+}
+
+static char *allocate(size_t size, bool pinned) {
     char *backing = memset(map(size + SLACK, PROT_READ | PROT_WRITE), 0xff, size);
-    *one = (allocation){pinned ? backing : map(size, PROT_NONE), backing, size, ++last_id};
+    allocation *one = record(pinned ? backing : map(size, PROT_NONE), backing, size);
     *(pinned ? &fake_counts.pinned_bytes : &fake_counts.held_bytes) += (long)size;
     return one->address;
 }
@@ -124,6 +130,21 @@ CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags) {
 CUresult cuMemFreeHost(void *p) {
     DRIVER_CALL;
     return free_at(p, true);
+}
+
+CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags) {
+    DRIVER_CALL;
+    record(p, p, bytesize);
+    return Flags == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemHostUnregister(void *p) {
+    DRIVER_CALL;
+    allocation *one = find(p, 1);
+    if (!is_pinned(one))
+        return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+    *one = (allocation){0};
+    return CUDA_SUCCESS;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is NVIDIA's

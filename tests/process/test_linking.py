@@ -36,7 +36,7 @@ def test_it_exports_all_of_blas_and_nothing_it_could_bind_wrongly():
     internal = r"xerbla|sub_$|RowMajorStrg|CBLAS_CallFromC"
     blas = {name for name in exported(LIBRARIES / "blas/libblas.so.3") if not re.search(internal, name)}
     assert blas <= exported(SHIM)
-    offloaded = r"(scipy_)?(cblas_)?[sdcz](gemm|gemv|syrk|getrf|getri)_?(64_)?"
+    offloaded = r"(scipy_)?(cblas_)?[sdcz](gemm|syrk|(ge|sy|he|gb|sb|hb|tr)mv|trsv|getrf|getri)_?(64_)?"
     assert [name for name in exported(SHIM) - blas if not re.fullmatch(rf"{offloaded}|gpushim_\w+", name)] == []
 
 

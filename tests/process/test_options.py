@@ -100,7 +100,7 @@ def test_the_first_listed_device_is_used(user, devices, chosen, warnings):
 
 def test_the_report_has_the_documented_form(user):
     name = 'A "GPU"\\\n'
-    report = run(user, 100, 3, FAKE_GPU_NAME=name, **FAKE, **FORCED).report
+    report = run(user, 100, 3, GPUSHIM_CACHE="off", FAKE_GPU_NAME=name, **FAKE, **FORCED).report
     assert report["routines"]["dgemm"].pop("gpu_seconds") > 0
     counts = {"cpu_calls": 0, "gpu_calls": 3, "cpu_seconds": 0, "bytes_up": 240000, "bytes_down": 240000}
     assert report == {"format": 1, "gpu": f"{name} 0", "routines": {"dgemm": counts | {"cache_hits": 0, "reasons": {}}}}

@@ -200,6 +200,7 @@ TEST(nothing_is_made_twice) {
 }
 
 int main(void) {
+    setenv("GPUSHIM_CACHE", "verify", 1); /* a watch asks CUDA about every page, which would swamp the rest */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_single_failure_leaves_the_right_result_and_a_working_gpu),
         cmocka_unit_test(a_lost_gpu_is_dropped_with_one_warning),

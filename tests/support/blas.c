@@ -93,20 +93,101 @@ static void call_gemv(library which, const product *p) {
     }
 }
 
-/* OpenBLAS's gemv reads a little past its vectors, so it gets copies that do not end at a guard page. */
-void gemv(library which, const product *p) {
+static void call_symv(library which, const product *p) {
+    void *routine = find(which, p->convention, p->c.precision, is_complex(p->c.precision) ? "hemv" : "symv");
+    converted v = convert(p);
+#define SYMV(T, alpha, beta)                                                                            \
+    ((void (*)(int, int, int, T, ref, int, ref, int, T, ref, int))routine)(                             \
+        v.layout, constant(p->option[0], "UL", 121), p->n, alpha, p->a.data, v.lda, p->b.data, p->incx, \
+        beta, p->c.data, p->incy)
+    if (p->convention == FORTRAN)
+        ((void (*)(ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, size_t))routine)(
+            p->option, &p->n, &v.alpha, p->a.data, &v.lda, p->b.data, &p->incx, &v.beta, p->c.data, &p->incy,
+            1);
+    else {
+        WITH_CBLAS_SCALARS(SYMV);
+    }
+}
+
+static void call_gbmv(library which, const product *p) {
+    void *routine = find(which, p->convention, p->c.precision, "gbmv");
+    converted v = convert(p);
+#define GBMV(T, alpha, beta)                                                                            \
+    ((void (*)(int, int, int, int, int, int, T, ref, int, ref, int, T, ref, int))routine)(              \
+        v.layout, constant(p->option[0], "NTC", 111), p->m, p->n, p->below, p->above, alpha, p->a.data, \
+        v.lda, p->b.data, p->incx, beta, p->c.data, p->incy)
+    if (p->convention == FORTRAN)
+        ((void (*)(ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, size_t))routine)(
+            p->option, &p->m, &p->n, &p->below, &p->above, &v.alpha, p->a.data, &v.lda, p->b.data, &p->incx,
+            &v.beta, p->c.data, &p->incy, 1);
+    else {
+        WITH_CBLAS_SCALARS(GBMV);
+    }
+}
+
+static void call_sbmv(library which, const product *p) {
+    void *routine = find(which, p->convention, p->c.precision, is_complex(p->c.precision) ? "hbmv" : "sbmv");
+    converted v = convert(p);
+#define SBMV(T, alpha, beta)                                                                         \
+    ((void (*)(int, int, int, int, T, ref, int, ref, int, T, ref, int))routine)(                     \
+        v.layout, constant(p->option[0], "UL", 121), p->n, p->k, alpha, p->a.data, v.lda, p->b.data, \
+        p->incx, beta, p->c.data, p->incy)
+    if (p->convention == FORTRAN)
+        ((void (*)(ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, size_t))routine)(
+            p->option, &p->n, &p->k, &v.alpha, p->a.data, &v.lda, p->b.data, &p->incx, &v.beta, p->c.data,
+            &p->incy, 1);
+    else {
+        WITH_CBLAS_SCALARS(SBMV);
+    }
+}
+
+static void call_triangular(void *routine, const product *p) {
+    converted v = convert(p);
+    if (p->convention == FORTRAN)
+        ((void (*)(ref, ref, ref, ref, ref, ref, ref, ref, size_t, size_t, size_t))routine)(
+            &p->option[0], &p->option[1], &p->option[2], &p->n, p->a.data, &v.lda, p->c.data, &p->incy, 1, 1,
+            1);
+    else
+        ((void (*)(int, int, int, int, int, ref, int, ref, int))routine)(
+            v.layout, constant(p->option[0], "UL", 121), constant(p->option[1], "NTC", 111),
+            constant(p->option[2], "NU", 131), p->n, p->a.data, v.lda, p->c.data, p->incy);
+}
+
+static void call_trmv(library which, const product *p) {
+    call_triangular(find(which, p->convention, p->c.precision, "trmv"), p);
+}
+
+static void call_trsv(library which, const product *p) {
+    call_triangular(find(which, p->convention, p->c.precision, "trsv"), p);
+}
+
+/* OpenBLAS reads a little past the operands of these, so it gets copies that do not end at a guard page. */
+static void with_room(void (*call)(library, const product *), library which, const product *p) {
     if (which == SHIM) {
-        call_gemv(which, p);
+        call(which, p);
         return;
     }
     product roomy = *p;
+    roomy.a.data = memcpy(malloc(p->a.bytes + 256), p->a.data, p->a.bytes);
     roomy.b.data = memcpy(malloc(p->b.bytes + 256), p->b.data, p->b.bytes);
     roomy.c.data = memcpy(malloc(p->c.bytes + 256), p->c.data, p->c.bytes);
-    call_gemv(which, &roomy);
+    call(which, &roomy);
     memcpy(p->c.data, roomy.c.data, p->c.bytes);
+    free(roomy.a.data);
     free(roomy.b.data);
     free(roomy.c.data);
 }
+
+#define LEVEL2(name)                             \
+    void name(library which, const product *p) { \
+        with_room(call_##name, which, p);        \
+    }
+LEVEL2(gemv)
+LEVEL2(symv)
+LEVEL2(gbmv)
+LEVEL2(sbmv)
+LEVEL2(trmv)
+LEVEL2(trsv)
 
 void syrk(library which, const product *p) {
     void *routine = find(which, p->convention, p->c.precision, "syrk");

@@ -10,16 +10,24 @@ typedef enum { FORTRAN, COL_MAJOR, ROW_MAJOR, CONVENTION_COUNT } convention;
  * caller's rows. gemv's vectors are `b` and `c`, each one row with the increment's size as its `ld`. */
 typedef struct {
     convention convention;
-    char option[2]; /* Fortran's letters */
+    char option[3]; /* Fortran's letters */
     int m, n, k;
     double complex alpha, beta;
     matrix a, b, c;
     int incx, incy;
+    int below, above;
 } product;
 
 void gemm(library which, const product *p);
 void gemv(library which, const product *p);
 void syrk(library which, const product *p);
+
+/* These have gemv's vectors; the last two work on `c` in place. Complex symv and sbmv are hemv and hbmv. */
+void symv(library which, const product *p);
+void gbmv(library which, const product *p);
+void sbmv(library which, const product *p);
+void trmv(library which, const product *p);
+void trsv(library which, const product *p);
 
 /* A random operand that is `rows` by `cols` once `op` is applied. */
 matrix operand(char precision, convention used, char op, int rows, int cols, int padding);

@@ -35,7 +35,7 @@ static void check_term(const gs_plan *plan, const gs_job *job, const int64_t *po
     int found = -1;
     for (int t = 0; t < plan->tile_count; t++) {
         bool inside = true;
-        for (int axis = 0; axis < GS_AXIS_COUNT; axis++)
+        for (int axis = 0; axis <= GS_K; axis++)
             inside =
                 inside && point[axis] >= plan->tile[t].from[axis] && point[axis] < plan->tile[t].to[axis];
         assert_false(inside && found >= 0);
@@ -70,14 +70,14 @@ static gs_call random_product(void) {
 
 TEST(every_term_is_computed_once_between_its_transfers) {
     static gs_plan plan;
-    gs_device.rates = gs_gpu_prior(9, 0, 132, 1.98e9, 2);
+    gs_device.rates = gs_gpu_prior(9, 0, 132, 1.98e9, 2, 3e12);
     int split = 0;
     for (int round = 0; round < 1500; round++) {
         gs_call call = random_product();
         gs_job job = {.call = &call};
         for (int i = 0; i < GS_MAX_OPERANDS; i++)
             job.operand[i] =
-                (gs_placed){&call.operand[i], 8, &call.operand[gs_call_holder(&call, i)], 0, false};
+                (gs_placed){&call.operand[i], 8, &call.operand[gs_call_holder(&call, i)], .ld = 0};
         assert_true(gs_plan_job(&plan, &job, gs_family_for(call.routine)->flops(&call)));
         split += plan.tile_count > 1;
 
@@ -93,7 +93,7 @@ TEST(every_term_is_computed_once_between_its_transfers) {
             assert_true(gs_tile_is_final(&call, &plan.tile[t]) >= gs_tile_is_final(&call, &plan.tile[t - 1]));
         for (int sample = 0; sample < 20; sample++) {
             int64_t point[GS_AXIS_COUNT];
-            for (int axis = 0; axis < GS_AXIS_COUNT; axis++)
+            for (int axis = 0; axis <= GS_K; axis++)
                 point[axis] = sample == 0 ? call.size[axis] - 1 : random_below((int)call.size[axis]);
             if (!gs_block_is_empty(gs_block_stored(
                     &call.operand[2], (gs_block){point[0], point[0] + 1, point[1], point[1] + 1})))

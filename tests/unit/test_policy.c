@@ -4,16 +4,17 @@
 
 #include <math.h>
 
-static const gs_rule automatic = {.mode = GS_MODE_AUTO};
+static const gs_rule automatic = {.mode = GS_MODE_AUTO, .may_reuse = true};
 static const gs_gpu_state running = {0};
 
 static gs_machine data_centre(int cores) {
-    return gs_machine_prior(cores, cores, gs_gpu_prior(9, 0, 132, 1.98e9, 2), 55e9);
+    return gs_machine_prior(cores, cores, gs_gpu_prior(9, 0, 132, 1.98e9, 2, 3e12), 55e9);
 }
 
 static gs_work product(gs_precision precision, double m, double n, double k) {
     double element = precision == GS_D ? 8 : 4;
-    return (gs_work){GS_PRODUCT, precision, 2 * m * n * k, k, element * (m + n) * k, element * m * n};
+    return (gs_work){GS_PRODUCT,      precision,       2 * m * n * k, k, element * (m + n) * k,
+                     element * m * n, .cpu_seconds = 0};
 }
 
 static gs_verdict decide(gs_rule rule, gs_machine machine, gs_gpu_state gpu, gs_work work) {
@@ -36,14 +37,14 @@ TEST(each_shape_gets_its_route_and_reason) {
 
 TEST(a_single_gemv_stays_on_any_machine) {
     for (int cores = 1; cores <= 128; cores *= 2) {
-        gs_work gemv = {GS_STREAMING, GS_D, 2e10, 1e5, 8e10, 8e5};
-        gs_machine machine = gs_machine_prior(cores, 16, gs_gpu_prior(9, 0, 132, 1.98e9, 2), 400e9);
+        gs_work gemv = {GS_STREAMING, GS_D, 2e10, 1e5, 8e10, 8e5, .cpu_seconds = 0};
+        gs_machine machine = gs_machine_prior(cores, 16, gs_gpu_prior(9, 0, 132, 1.98e9, 2, 3e12), 400e9);
         assert_int_equal(decide(automatic, machine, running, gemv).reason, GS_COPY_BOUND);
     }
 }
 
 TEST(a_card_with_slow_fp64_gets_only_single_precision) {
-    gs_machine desktop = gs_machine_prior(16, 16, gs_gpu_prior(8, 6, 46, 1.7e9, 64), 24e9);
+    gs_machine desktop = gs_machine_prior(16, 16, gs_gpu_prior(8, 6, 46, 1.7e9, 64, 450e9), 24e9);
     assert_int_equal(decide(automatic, desktop, running, product(GS_D, 4096, 4096, 4096)).reason,
                      GS_GPU_SLOWER);
     assert_int_equal(decide(automatic, desktop, running, product(GS_S, 4096, 4096, 4096)).action, GS_OFFLOAD);
@@ -98,7 +99,7 @@ TEST(nothing_below_the_gate_is_ever_offloaded) {
     int offloaded = 0;
     for (int round = 0; round < 20000; round++) {
         gs_rule rule = {(gs_mode)random_below(3), random_below(2), pow(10, random_below(12)),
-                        random_below(50), false};
+                        random_below(50),         false,           random_below(2)};
         gs_work work = product(GS_D, pow(10, 2 + 2 * random_real()), pow(10, 2 + 2 * random_real()),
                                pow(10, 2 + 2 * random_real()));
         work.kind = (gs_work_kind)random_below(GS_INVERSION + 1);

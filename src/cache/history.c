@@ -1,0 +1,138 @@
+#include "src/cache/history.h"
+
+#include "src/cache/hash.h"
+#include "src/cache/lock.h"
+#include "src/cache/promise.h"
+#include "src/cache/tracking.h"
+#include "src/routines/routines.h"
+#include "src/runtime/options.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+    MEMORIES = 128,
+    SAMPLES = 32,           /* each may miss the CPU's caches; together they see any wholesale change */
+    LEAST_BYTES = 32 << 10, /* less is sent as quickly as it is proved */
+};
+
+typedef struct {
+    gs_region region;
+    uint64_t sample, last_seen;
+    int repeats, lost_bets;
+    bool unwatchable;
+    double missed_seconds;
+    gs_routine timed_routine;
+    double timed_flops, cpu_seconds;
+} memory;
+
+static memory memories[MEMORIES];
+
+static uint64_t sample_of(const gs_region *region) {
+    const uint64_t golden = 0x9e3779b97f4a7c15U;
+    uint64_t mixed = 0;
+    for (int64_t i = 0; i < SAMPLES; i++) {
+        int64_t col = (region->cols - 1) * i / (SAMPLES - 1);
+        int64_t top = gs_region_top(region, col);
+        int64_t row =
+            top + (int64_t)((golden * (uint64_t)i >> 16) % (uint64_t)(gs_region_bottom(region, col) - top));
+        uint32_t words[4] = {0};
+        memcpy(words, gs_region_at(region, row, col), (size_t)region->element);
+        mixed = (mixed + words[0] + 3 * words[1] + 5 * words[2] + 7 * words[3]) * golden;
+    }
+    return mixed;
+}
+
+static memory *recall(const gs_region *region) {
+    for (memory *m = memories; m < memories + MEMORIES; m++)
+        if (gs_same_region(&m->region, region))
+            return m;
+    return NULL;
+}
+
+static memory *note_sighting(const gs_region *region, uint64_t sample) {
+    static uint64_t sightings;
+    memory *m = recall(region);
+    if (!m) {
+        m = memories;
+        for (memory *other = memories; other < memories + MEMORIES; other++)
+            m = other->last_seen < m->last_seen ? other : m;
+        *m = (memory){.region = *region};
+    } else if (m->sample == sample) {
+        m->repeats += m->repeats < INT_MAX;
+    } else {
+        m->repeats = 0;
+        m->missed_seconds = 0;
+        gs_store_doubt(region);
+    }
+    m->sample = sample;
+    m->last_seen = ++sightings;
+    return m;
+}
+
+static gs_proof best_proof(const gs_region *region, const memory *m) {
+    if (gs_options.cache == GS_CACHE_AUTO && gs_promise_for(gs_region_span(region)) != 0)
+        return GS_PROMISED;
+    if (gs_options.cache == GS_CACHE_AUTO && gs_tracking_available() && !m->unwatchable)
+        return GS_WATCHED;
+    return gs_hash_available() ? GS_HASHED : GS_NO_PROOF;
+}
+
+static void observe_input(const gs_call *call, const gs_region *region, gs_record *record,
+                          gs_sighting *sighting) {
+    uint64_t sample = sample_of(region);
+    gs_cache_lock();
+    const memory *m = note_sighting(region, sample);
+    record->resident = gs_store_predict(region, false);
+    record->best = best_proof(region, m);
+    record->repeats = m->repeats;
+    record->lost_bets = m->lost_bets;
+    record->missed_seconds = m->missed_seconds;
+    if (m->repeats > 0 && m->timed_routine == call->routine && m->timed_flops == sighting->flops)
+        sighting->cpu_seconds = m->cpu_seconds;
+    gs_cache_unlock();
+}
+
+gs_sighting gs_history_observe(const gs_call *call, double flops) {
+    gs_sighting sighting = {.flops = flops};
+    for (int i = 0; i < call->operand_count && gs_options.cache != GS_CACHE_OFF; i++) {
+        gs_region region = gs_region_of(call, i);
+        bool is_input = call->operand[i].access == GS_READ;
+        if (region.rows == 1 || region.cols == 1 || gs_region_bytes(&region) < LEAST_BYTES ||
+            gs_call_holder(call, i) != i || (!is_input && call->operand_count > 1))
+            continue;
+        gs_record *record = &sighting.record[i];
+        *record = (gs_record){.bytes = gs_region_bytes(&region), .can_hash = gs_hash_available()};
+        if (is_input)
+            observe_input(call, &region, record, &sighting);
+        else /* worked on in place: a copy may be there, but there is no point in making one */
+            record->resident = gs_store_predict(&region, true);
+    }
+    return sighting;
+}
+
+void gs_history_learn(const gs_call *call, const gs_sighting *sighting, const gs_sequel *sequel,
+                      double cpu_seconds) {
+    for (int i = 0; i < call->operand_count; i++) {
+        if (sighting->record[i].best == GS_NO_PROOF)
+            continue;
+        gs_region region = gs_region_of(call, i);
+        const gs_lesson *lesson = &sequel->lesson[i];
+        gs_cache_lock();
+        memory *m = recall(&region);
+        if (m) {
+            m->missed_seconds =
+                sequel->staked[i] || lesson->changed ? 0 : m->missed_seconds + sequel->missed_seconds[i];
+            m->repeats = lesson->changed || lesson->lost_bet ? 0 : m->repeats;
+            m->lost_bets = lesson->lost_bet ? m->lost_bets + 1 : lesson->changed ? 0 : m->lost_bets;
+            m->unwatchable = lesson->unwatchable || (m->unwatchable && !lesson->changed);
+        }
+        if (m && cpu_seconds > 0) {
+            bool same_work = m->timed_routine == call->routine && m->timed_flops == sighting->flops;
+            m->cpu_seconds = same_work && m->cpu_seconds < cpu_seconds ? m->cpu_seconds : cpu_seconds;
+            m->timed_routine = call->routine;
+            m->timed_flops = sighting->flops;
+        }
+        gs_cache_unlock();
+    }
+}

@@ -1,0 +1,48 @@
+/* A matrix in host memory, without regard to the call that names it. A, its transpose and its row-major view
+ * are the same region. */
+#pragma once
+
+#include "src/call.h"
+
+typedef struct {
+    uintptr_t start, end;
+} gs_range;
+
+static inline bool gs_ranges_meet(gs_range a, gs_range b) {
+    return a.start < b.end && b.start < a.end;
+}
+
+static inline bool gs_range_holds(gs_range outer, gs_range inner) {
+    return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+typedef struct {
+    const char *data;
+    int64_t rows, cols, ld, element;
+    gs_part part;
+} gs_region;
+
+gs_region gs_region_of(const gs_call *call, int operand);
+
+/* From its first byte to its last. */
+gs_range gs_region_span(const gs_region *region);
+
+/* The rows that column `col` stores. */
+static inline int64_t gs_region_top(const gs_region *region, int64_t col) {
+    return region->part == GS_LOWER ? col : 0;
+}
+
+static inline int64_t gs_region_bottom(const gs_region *region, int64_t col) {
+    return region->part == GS_UPPER ? col + 1 : region->rows;
+}
+
+static inline const char *gs_region_at(const gs_region *region, int64_t row, int64_t col) {
+    return region->data + (row + col * region->ld) * region->element;
+}
+
+double gs_region_bytes(const gs_region *region);
+
+bool gs_same_region(const gs_region *a, const gs_region *b);
+
+/* Whether `outer` stores all that `inner` does. If so, says where in it `inner` begins. */
+bool gs_region_holds(const gs_region *outer, const gs_region *inner, int64_t *row, int64_t *col);

@@ -1,0 +1,20 @@
+/* Proof by the kernel: nothing has written to a region since it was armed. For the GPU thread. */
+#pragma once
+
+#include "src/cache/region.h"
+
+typedef struct {
+    gs_range span;  /* of the region */
+    gs_range pages; /* the whole pages within that, which are tracked */
+    char *edges;    /* a copy of the rest: the program's other data shares those two pages */
+} gs_watch;
+
+/* The pages that a watch of `region` would track. */
+gs_range gs_watch_pages(const gs_region *region);
+
+/* Arms, unless the region could change unseen. No other watch may hold any of its pages. */
+bool gs_watch_begin(gs_watch *watch, const gs_region *region);
+void gs_watch_end(gs_watch *watch);
+
+/* Whether `block`, which lies in the watched region, is unchanged. Only the block's own pages are read. */
+bool gs_watch_proves(const gs_watch *watch, const gs_region *block);

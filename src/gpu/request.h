@@ -1,0 +1,18 @@
+/* What a calling thread asks of the GPU thread. */
+#pragma once
+
+#include "src/cache/store.h"
+#include "src/routines/routines.h"
+
+typedef struct {
+    gs_stage stage;
+    const gs_call *call; /* NULL only starts the stage */
+    bool release_memory; /* instead of a call */
+    double flops;
+    double predicted_seconds;
+    double patience; /* seconds to wait for the GPU to begin */
+
+    gs_reuse reuse[GS_MAX_OPERANDS];
+    bool needs_its_copies; /* if one is stale, the CPU is quicker than sending it again */
+    gs_lesson *lessons;    /* one for each operand, filled in by the GPU thread */
+} gs_request;

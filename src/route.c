@@ -1,0 +1,95 @@
+#include "src/route.h"
+
+#include "src/gpu/service.h"
+#include "src/runtime/options.h"
+
+#include <stdatomic.h>
+
+/* What a running GPU would have saved so far. */
+static _Atomic int64_t missed_nanoseconds;
+
+static gs_work work_of(const gs_call *call) {
+    const gs_family *family = gs_family_for(call->routine);
+    gs_work work = {
+        .kind = family->kind,
+        .precision = gs_call_precision(call),
+        .flops = family->flops(call) * gs_flops_per_operation(call->routine),
+        .columns = (double)call->size[GS_K],
+    };
+    gs_call_traffic(call, &work.bytes_up, &work.bytes_down);
+    return work;
+}
+
+/* Plans the reuse of each operand, and returns the work to decide on. A bet is judged by the calls that it is
+ * for, and so is starting the GPU. */
+static gs_work plan_reuse(gs_routing *routing, gs_request *request, const gs_rule *rule, gs_work work,
+                          bool running) {
+    for (int i = 0; i < GS_MAX_OPERANDS; i++) {
+        const gs_record *record = &routing->sighting.record[i];
+        if (record->bytes == 0)
+            continue;
+        gs_reuse reuse = request->reuse[i] = gs_plan_reuse(rule, gs_service_machine(), &work, record);
+        bool looks_ahead = reuse.bet || (!running && reuse.missed_seconds > 0);
+        work = gs_work_reusing(work, record->bytes, looks_ahead ? record->best : reuse.now);
+        routing->sequel.missed_seconds[i] = reuse.missed_seconds;
+    }
+    return work;
+}
+
+static gs_verdict decide(gs_routing *routing, gs_request *request, const gs_call *call,
+                         const gs_work *uncached) {
+    gs_rule rule = gs_options_rule(call->routine);
+    gs_gpu_state gpu = {
+        .start_seconds = gs_service_start_seconds(request->stage),
+        .missed_seconds = 1e-9 * (double)missed_nanoseconds,
+        .queue_seconds = gs_service_queue_seconds(),
+    };
+    gs_work work = plan_reuse(routing, request, &rule, *uncached, gpu.start_seconds == 0);
+    gs_verdict verdict = gs_decide(&rule, gs_service_machine(), &gpu, &work);
+    request->needs_its_copies = verdict.action == GS_OFFLOAD && work.bytes_resident > 0 &&
+                                gs_decide(&rule, gs_service_machine(), &gpu, uncached).action != GS_OFFLOAD;
+    request->patience = verdict.patience;
+    request->predicted_seconds = verdict.times.gpu;
+    request->call = verdict.action == GS_OFFLOAD ? call : NULL;
+    return verdict;
+}
+
+/* What speaks against the GPU for a call that the policy would give it, now or once it runs. */
+static gs_reason objection(const gs_call *call, gs_stage stage, bool rounds_to_nearest) {
+    if (gs_service_refusal(stage) != GS_OK)
+        return gs_service_refusal(stage);
+    if (!rounds_to_nearest)
+        return GS_ROUNDING_MODE;
+    return gs_call_overlaps(call) ? GS_OVERLAP : GS_OK;
+}
+
+static gs_reason stay_before_start(const gs_verdict *verdict, gs_stage stage) {
+    missed_nanoseconds += (int64_t)(1e9 * (verdict->times.cpu - verdict->times.gpu));
+    if (verdict->action == GS_STAY_AND_START)
+        gs_service_start(stage);
+    return GS_NOT_STARTED;
+}
+
+void gs_route(gs_routing *routing, const gs_call *call, bool rounds_to_nearest) {
+    gs_work work = work_of(call);
+    gs_request request = {
+        .stage = gs_family_for(call->routine)->needs, .flops = work.flops, .lessons = routing->sequel.lesson};
+    gs_rule rule = gs_options_rule(call->routine);
+    if (work.flops >= gs_least_flops(&rule, work.kind) && gs_service_refusal(request.stage) == GS_OK)
+        routing->sighting = gs_history_observe(call, work.flops);
+    work.cpu_seconds = routing->sighting.cpu_seconds;
+
+    gs_outcome *outcome = &routing->outcome;
+    while (outcome->reason == GS_OK && !request.call) {
+        gs_verdict verdict = decide(routing, &request, call, &work);
+        routing->predicted = verdict.times;
+        bool wants_gpu = verdict.action != GS_STAY || verdict.reason == GS_NOT_STARTED;
+        outcome->reason = wants_gpu ? objection(call, request.stage, rounds_to_nearest) : verdict.reason;
+        if (outcome->reason == GS_OK && verdict.reason == GS_NOT_STARTED)
+            outcome->reason = stay_before_start(&verdict, request.stage);
+        else if (outcome->reason == GS_OK)
+            *outcome = gs_service_run(&request);
+    }
+    for (int i = 0; i < GS_MAX_OPERANDS; i++)
+        routing->sequel.staked[i] = request.call && request.reuse[i].bet;
+}

@@ -1,0 +1,20 @@
+/* Takes a described call through the policy, and to the GPU if that is the verdict. */
+#pragma once
+
+#include "src/cache/history.h"
+#include "src/runtime/report.h"
+
+typedef struct {
+    gs_outcome outcome;
+    gs_times predicted;
+    gs_sighting sighting;
+    gs_sequel sequel;
+} gs_routing;
+
+/* On return the call is done, or the outcome says why the CPU library must do it. */
+void gs_route(gs_routing *routing, const gs_call *call, bool rounds_to_nearest);
+
+/* A complex operation is four real ones. */
+static inline double gs_flops_per_operation(gs_routine routine) {
+    return gs_is_complex(gs_precision_of(routine)) ? 4 : 1;
+}

@@ -1,0 +1,19 @@
+/* What the matrix-vector routines share. On the GPU their vectors are contiguous and in order. */
+#pragma once
+
+#include "src/gpu/job.h"
+
+typedef struct {
+    gs_view a;
+    void *x, *y; /* the same for a routine that works in place */
+    gs_scalar alpha, beta;
+} gs_level2;
+
+/* Adds x along K and y along M. False if an increment is zero. */
+bool gs_level2_add_vectors(gs_call *call, const void *x, int64_t incx, void *y, int64_t incy);
+
+/* Sets the operation. GS_OP_CONJUGATE becomes no operation on a conjugated matrix. */
+void gs_level2_set_op(gs_call *call, gs_op op);
+
+/* Runs `routine`, which need not know whether the call's matrix is conjugated. */
+gs_reason gs_level2_launch(gs_job *job, const gs_tile *tile, bool (*routine)(gs_job *, const gs_level2 *));

@@ -1,0 +1,75 @@
+/* The bet on a repeated matrix, played out against simulated programs. */
+#include "policy/reuse.h"
+#include "tests/support/cmocka.h"
+
+static const gs_rule automatic = {.may_reuse = true};
+static const double BYTES = 512e6;
+
+static gs_machine data_centre(void) {
+    return gs_machine_prior(16, 16, gs_gpu_prior(9, 0, 132, 1.98e9, 2, 3e12), 55e9);
+}
+
+/* The number of the call that places the bet, or 0 if none of many does. */
+static int call_of_bet(gs_work work, gs_record record) {
+    gs_machine machine = data_centre();
+    for (int call = 1; call < 5000; call++, record.repeats++) {
+        gs_reuse reuse = gs_plan_reuse(&automatic, &machine, &work, &record);
+        if (reuse.bet)
+            return call;
+        record.missed_seconds += reuse.missed_seconds;
+    }
+    return 0;
+}
+
+static gs_work gemv(void) {
+    return (gs_work){GS_STREAMING, GS_D, BYTES / 4, 8000, BYTES + 64e3, 64e3, .cpu_seconds = 7e-3};
+}
+
+static gs_record matrix_with(gs_proof best, int lost_bets) {
+    return (gs_record){.bytes = BYTES, .best = best, .can_hash = true, .lost_bets = lost_bets};
+}
+
+TEST(a_watch_waits_for_its_stake_and_a_promise_only_for_the_upload) {
+    assert_in_range(call_of_bet(gemv(), matrix_with(GS_WATCHED, 0)), 5, 20);
+    assert_in_range(call_of_bet(gemv(), matrix_with(GS_PROMISED, 0)), 1, 2);
+}
+
+TEST(each_lost_bet_makes_the_next_wait_far_longer) {
+    assert_in_range(call_of_bet(gemv(), matrix_with(GS_WATCHED, 1)), 100, 400);
+    assert_in_range(call_of_bet(gemv(), matrix_with(GS_WATCHED, 2)), 2000, 4999);
+}
+
+TEST(a_hash_is_worth_it_only_against_a_slow_cpu_routine) {
+    gs_work band = gemv();
+    band.cpu_seconds = 130e-3;
+    assert_int_equal(call_of_bet(gemv(), matrix_with(GS_HASHED, 0)), 0);
+    assert_in_range(call_of_bet(band, matrix_with(GS_HASHED, 0)), 2, 3);
+}
+
+TEST(a_matrix_that_has_not_repeated_is_not_kept) {
+    gs_machine machine = data_centre();
+    gs_work work = gemv();
+    gs_record record = matrix_with(GS_WATCHED, 0);
+    assert_int_equal(gs_plan_reuse(&(gs_rule){.mode = GS_MODE_GPU}, &machine, &work, &record).keep,
+                     GS_NO_PROOF);
+}
+
+TEST(an_upload_that_hides_behind_its_kernel_is_not_replaced_by_a_hash) {
+    gs_machine machine = data_centre();
+    gs_work work = {GS_PRODUCT, GS_D, 1e13, 16000, 2 * BYTES, BYTES, .cpu_seconds = 0};
+    gs_record record = matrix_with(GS_HASHED, 0);
+    record.resident = GS_HASHED;
+    record.repeats = 9;
+    assert_int_equal(gs_plan_reuse(&automatic, &machine, &work, &record).keep, GS_NO_PROOF);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_watch_waits_for_its_stake_and_a_promise_only_for_the_upload),
+        cmocka_unit_test(each_lost_bet_makes_the_next_wait_far_longer),
+        cmocka_unit_test(a_hash_is_worth_it_only_against_a_slow_cpu_routine),
+        cmocka_unit_test(a_matrix_that_has_not_repeated_is_not_kept),
+        cmocka_unit_test(an_upload_that_hides_behind_its_kernel_is_not_replaced_by_a_hash),
+    };
+    return cmocka_run_group_tests_name("reuse", tests, NULL, NULL);
+}
