@@ -6,7 +6,7 @@ endif()
 
 add_library(bench_square OBJECT square.c)
 target_link_libraries(bench_square PUBLIC ${OPENBLAS_LIBRARY} m ${CMAKE_DL_LIBS})
-foreach(name calls churn demo small_calls)
+foreach(name calls churn demo repeats small_calls)
   add_executable(bench_${name} ${name}.c)
   target_link_libraries(bench_${name} PRIVATE bench_square)
 endforeach()
@@ -15,6 +15,8 @@ add_library(small_calls MODULE small_calls.c)
 target_link_libraries(small_calls PRIVATE ${OPENBLAS_LIBRARY} ${CMAKE_DL_LIBS})
 add_executable(bench_plugin_host plugin_host.c)
 target_link_libraries(bench_plugin_host PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(bench_untracked untracked.c)
 
 add_executable(bench_floor floor.c)
 target_link_libraries(bench_floor PRIVATE CUDA::cublas CUDA::cudart)
