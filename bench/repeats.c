@@ -69,7 +69,7 @@ static band random_band(int n) {
     band a = {n, n > 1000 ? 64 : 10, NULL};
     a.data = random_floats((size_t)n * (size_t)(a.k + 1));
     for (size_t j = 0; j < (size_t)n; j++)
-        a.data[j * (size_t)(a.k + 1)] = (j % 2 ? 3 : -3) * sqrtf((float)a.k);
+        a.data[j * (size_t)(a.k + 1)] = (j % 2 ? 3.0F : -3.0F) * sqrtf((float)a.k);
     return a;
 }
 

@@ -2,7 +2,7 @@
 # Shared by bench/demo and tests/run, which source it from the top of the tree.
 
 # shellcheck disable=SC2034 # read by the scripts that source this one
-BUILD_PACKAGES=(build-essential cmake libopenblas-dev)
+BUILD_PACKAGES=(build-essential cmake libopenblas-dev libxxhash0)
 
 # Installs those of the Debian or Ubuntu packages named that are missing.
 install_packages() {

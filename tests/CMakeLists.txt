@@ -20,12 +20,11 @@ function(add_suite folder name)
 endfunction()
 
 # The shipped library, reached by name at run time. These run on whichever GPU the loader finds.
-foreach(name cache cuda_host failure gemm gemv getrf getri level2 staleness syrk threads)
+foreach(name cache cuda_host failure gates gemm gemv getrf getri level2 staleness syrk threads)
   add_suite(routines ${name})
+  target_sources(test_${name} PRIVATE support/exact.c)
   target_link_libraries(test_${name} PRIVATE -Wl,--no-as-needed gpushim)
 endforeach()
-target_sources(test_cache PRIVATE support/exact.c)
-target_sources(test_staleness PRIVATE support/exact.c)
 add_test(NAME staleness_without_tracking COMMAND test_staleness denied)
 set_tests_properties(failure PROPERTIES ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/fake)
 

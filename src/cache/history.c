@@ -36,9 +36,10 @@ static uint64_t sample_of(const gs_region *region) {
         int64_t top = gs_region_top(region, col);
         int64_t row =
             top + (int64_t)((golden * (uint64_t)i >> 16) % (uint64_t)(gs_region_bottom(region, col) - top));
-        uint32_t words[4] = {0};
+        uint64_t words[2] = {0};
         memcpy(words, gs_region_at(region, row, col), (size_t)region->element);
-        mixed = (mixed + words[0] + 3 * words[1] + 5 * words[2] + 7 * words[3]) * golden;
+        mixed = (mixed + words[0] + 3 * words[1]) * golden;
+        mixed ^= mixed >> 32;
     }
     return mixed;
 }

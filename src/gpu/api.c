@@ -97,9 +97,10 @@ gs_reason gs_load_cublas(void) {
     GS_CUBLAS_FUNCTIONS(FIND)
     for (int precision = 0; precision < GS_PRECISION_COUNT; precision++) {
         char symbol[32];
-#define FIND_FAMILY(name, complex_name)                                       \
-    snprintf(symbol, sizeof symbol, "cublas%c%s_v2_64", "SDCZ"[precision],    \
-             gs_is_complex((gs_precision)precision) ? #complex_name : #name); \
+#define FIND_FAMILY(name, complex_name)                                                     \
+    snprintf(                                                                               \
+        symbol, sizeof symbol, "cublas%c%s_v2_64", "SDCZ" [precision],                      \
+        (const char *[]) { #name, #complex_name }[gs_is_complex((gs_precision)precision)]); \
     gs_api.name[precision] = find(library, symbol, &complete);
         GS_CUBLAS_FAMILIES(FIND_FAMILY)
     }

@@ -2,7 +2,7 @@
 #include "tests/fake/fake.h"
 
 // clang-format off
-#define DECLARE(field, name) extern __typeof__(*fake_precisions[0].field) name;
+#define DECLARE(field, name) extern __typeof__(*fake_precisions[0].field)(name);
 #define DECLARE_ALL(p, symv_name) \
     DECLARE(gemm, p##gemm_) DECLARE(gemv, p##gemv_) DECLARE(syrk, p##syrk_) DECLARE(trsm, p##trsm_) \
     DECLARE(getrf, p##getrf_) DECLARE(symv, symv_name) DECLARE(trmv, p##trmv_) DECLARE(trsv, p##trsv_)

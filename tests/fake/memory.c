@@ -43,8 +43,8 @@ static char *map(size_t size, int protection) {
     return address;
 }
 
-static allocation *record(char *address, char *backing,
-                          size_t size) { // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter): they are stored
+static allocation *record(char *address, char *backing, size_t size) {
     static unsigned long long last_id;
     allocation *one = allocations;
     while (one->size > 0)

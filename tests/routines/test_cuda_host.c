@@ -1,6 +1,7 @@
 /* A program that uses CUDA itself. */
 #include "tests/support/blas.h"
 #include "tests/support/cmocka.h"
+#include "tests/support/exact.h"
 #include "tests/support/route.h"
 
 #include <cuda.h>
@@ -96,12 +97,24 @@ TEST(calls_after_a_device_reset_are_right) {
     }
 }
 
+TEST(a_reset_takes_the_resident_copies_with_it) {
+    matrix a = matrix_untouched('d', 300, 300, 300);
+    fill_with_whole_numbers(&a);
+    assert_int_equal(
+        check_exact_product(&a, 'N') + check_exact_product(&a, 'N') + check_exact_product(&a, 'N'), 1);
+    assert_int_equal(DRIVER(cuDevicePrimaryCtxReset)(0), CUDA_SUCCESS);
+    assert_int_equal(check_exact_product(&a, 'N'), 0);
+    assert_int_equal(check_exact_product(&a, 'N'), 1);
+    matrix_free(&a);
+}
+
 int main(void) {
     start_tracing("gpu");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_current_context_is_left_as_it_was),
         cmocka_unit_test(pinned_operands_give_the_same_result),
         cmocka_unit_test(calls_after_a_device_reset_are_right),
+        cmocka_unit_test(a_reset_takes_the_resident_copies_with_it),
     };
     return cmocka_run_group_tests_name("cuda_host", tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #include "tests/fake/control.h"
 #include "tests/support/blas.h"
 #include "tests/support/child.h"
+#include "tests/support/exact.h"
 #include "tests/support/route.h"
 
 #include <string.h>
@@ -51,6 +52,17 @@ static void updating_vector(void) {
                  .c = matrix_random('d', 1, 9, 0)};
     check_product(gemv, &p);
     product_free(&p);
+}
+
+/* Changed now and then, so that copies are made, used and dropped. */
+static void repeated_matrix(void) {
+    static matrix a;
+    static int calls_made;
+    if (!a.data)
+        a = matrix_untouched('d', 100, 100, 100);
+    if (calls_made++ % 5 == 0)
+        fill_with_whole_numbers(&a);
+    check_exact_product(&a, 'N');
 }
 
 static void factorisation(void) {
@@ -113,6 +125,25 @@ static void fail_each_call_once(long index) {
 TEST(any_single_failure_leaves_the_right_result_and_a_working_gpu) {
     for (size_t i = 0; i < COUNT(calls); i++)
         assert_int_equal(run_in_child(fail_each_call_once, (long)i), 0);
+}
+
+static void fail_around_the_cache(long rounds) {
+    start_tracing("gpu");
+    long steps = cuda_calls_of(repeated_matrix);
+    for (long round = 0; round < rounds; round++) {
+        DRIVER(fake_gpu_fail)(1 + random_below((int)steps), false);
+        repeated_matrix();
+        DRIVER(fake_gpu_fail)(0, false);
+        repeated_matrix();
+        assert_ran_on_gpu();
+    }
+    assert_true(counters_of("dgemv").cache_hits > 0 && counters_of("dgemv").cpu_calls > 0);
+    assert_int_equal(gpushim_release_memory(), 0);
+    assert_int_equal(counts().held_bytes, 0);
+}
+
+TEST(a_failure_leaves_no_half_made_copy_and_no_leak) {
+    assert_int_equal(run_in_child(fail_around_the_cache, 300), 0);
 }
 
 static void (*doomed_call)(void);
@@ -188,7 +219,7 @@ static void repeat_everything(long rounds) {
             calls[i]();
             assert_ran_on_gpu();
         }
-        settled = round == 0 ? counts() : settled;
+        settled = round == 2 ? counts() : settled; /* by then, the results that are kept have their blocks */
     }
     assert_int_equal(counts().allocations, settled.allocations);
     assert_int_equal(counts().objects, settled.objects);
@@ -196,13 +227,14 @@ static void repeat_everything(long rounds) {
 }
 
 TEST(nothing_is_made_twice) {
-    assert_int_equal(run_in_child(repeat_everything, 5), 0);
+    assert_int_equal(run_in_child(repeat_everything, 9), 0);
 }
 
 int main(void) {
     setenv("GPUSHIM_CACHE", "verify", 1); /* a watch asks CUDA about every page, which would swamp the rest */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_single_failure_leaves_the_right_result_and_a_working_gpu),
+        cmocka_unit_test(a_failure_leaves_no_half_made_copy_and_no_leak),
         cmocka_unit_test(a_lost_gpu_is_dropped_with_one_warning),
         cmocka_unit_test(losing_the_gpu_in_a_half_written_update_stops_the_process),
         cmocka_unit_test(a_failure_while_starting_leaves_the_cpu),

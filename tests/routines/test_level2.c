@@ -43,9 +43,9 @@ static product random_gbmv(char precision, int m, int n, int below, int above) {
                  .k = below + above,
                  .below = below,
                  .above = above};
-    p.a = p.convention == ROW_MAJOR ? random_band(precision, n, m, above, below,
-                                                  false) // NOLINT(readability-suspicious-call-argument)
-                                    : random_band(precision, m, n, below, above, false);
+    int stored[][4] = {{m, n, below, above}, {n, m, above, below}};
+    const int *shape = stored[p.convention == ROW_MAJOR];
+    p.a = random_band(precision, shape[0], shape[1], shape[2], shape[3], false);
     return toupper(p.option[0]) == 'N' ? with_vectors(p, precision, n, m) : with_vectors(p, precision, m, n);
 }
 

@@ -31,7 +31,7 @@ static struct {
 /* Each changes the element at `place` to `value`, and may change others. */
 typedef void change(double *place, double value);
 
-static char *page_of(double *place, uintptr_t size) {
+static char *page_of(const double *place, uintptr_t size) {
     return (char *)((uintptr_t)place / size * size);
 }
 
@@ -128,6 +128,7 @@ static void by_pinning_then_dma(double *place, double value) {
 static struct io_uring_params ring_layout;
 
 /* The ring has one entry, so every index is zero. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes it
 static void by_io_uring(double *place, double value) {
     char *queue = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, arena.ring, IORING_OFF_SQ_RING);
     struct io_uring_sqe *entry =

@@ -49,6 +49,37 @@ TEST(sixteen_threads_mix_large_and_small_calls) {
     assert_int_equal(count_logged("reason=below_threshold"), THREADS * (ROUNDS - ROUNDS / LARGE_EVERY));
 }
 
+static product shared;
+
+static void *multiply_shared(void *unused) {
+    product p = shared;
+    p.c = matrix_untouched('d', p.m, p.n, p.m);
+    bool exact = true;
+    for (int round = 0; round < ROUNDS; round++) {
+        gemm(SHIM, &p);
+        exact = exact && matrix_get(&p.c, round, round) == 6 * p.k;
+    }
+    matrix_free(&p.c);
+    return exact ? &shared : unused;
+}
+
+TEST(threads_share_the_copy_of_one_matrix) {
+    shared = plain_gemm('d', 300, 20, 300, 0);
+    matrix_fill(&shared.a, 2);
+    matrix_fill(&shared.b, 3);
+    int before = count_logged("cache_hits=2");
+    pthread_t threads[4];
+    for (size_t i = 0; i < COUNT(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, multiply_shared, NULL), 0);
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        void *exact = NULL;
+        pthread_join(threads[i], &exact);
+        assert_non_null(exact);
+    }
+    assert_true(count_logged("cache_hits=2") - before > 2 * ROUNDS);
+    product_free(&shared);
+}
+
 static atomic_bool stop;
 
 static void *keep_calling(void *unused) {
@@ -165,6 +196,7 @@ int main(void) {
     setenv("OPENBLAS_NUM_THREADS", "1", 1); /* its pool does not survive a fork in the middle of a call */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sixteen_threads_mix_large_and_small_calls),
+        cmocka_unit_test(threads_share_the_copy_of_one_matrix),
         cmocka_unit_test(a_child_forked_during_another_threads_call_computes_on_the_cpu),
         cmocka_unit_test(a_call_leaves_the_threads_state_alone),
         cmocka_unit_test(directed_rounding_stays_on_the_cpu),
