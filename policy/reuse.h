@@ -6,6 +6,9 @@
 /* From the dearest to check to the cheapest. */
 typedef enum { GS_NO_PROOF, GS_HASHED, GS_WATCHED, GS_PROMISED } gs_proof;
 
+/* A copy that has served this often has paid for itself. */
+enum { GS_HITS_TO_PAY = 12 };
+
 /* What is known of one operand. None of it proves anything. */
 typedef struct {
     double bytes;

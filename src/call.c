@@ -115,8 +115,8 @@ void gs_call_traffic(const gs_call *call, double *up, double *down) {
     *up = *down = 0;
     for (int i = 0; i < call->operand_count; i++) {
         const gs_operand *operand = &call->operand[i];
-        double cols = operand->part == GS_FULL ? (double)operand->cols : ((double)operand->cols + 1) / 2;
-        double bytes = (double)operand->rows * cols * (double)gs_call_element(call);
+        double bytes =
+            gs_stored_elements(operand->part, operand->rows, operand->cols) * (double)gs_call_element(call);
         if ((operand->access & GS_READ) && gs_call_holder(call, i) == i)
             *up += bytes;
         if (operand->access & GS_WRITE)

@@ -7,12 +7,17 @@
 #include <stdint.h>
 
 typedef enum { GS_OP_NONE, GS_OP_TRANSPOSE, GS_OP_ADJOINT, GS_OP_CONJUGATE, GS_OP_INVALID } gs_op;
-typedef enum { GS_FULL, GS_UPPER, GS_LOWER, GS_PART_INVALID } gs_part;
+typedef enum { GS_FULL, GS_UPPER, GS_LOWER, GS_BANDED, GS_PART_INVALID } gs_part;
 typedef enum { GS_NON_UNIT, GS_UNIT, GS_DIAGONAL_INVALID } gs_diagonal;
 typedef enum { GS_READ = 1, GS_WRITE = 2 } gs_access;
 
 /* The loops of a product: the result is M by N, and sums run over K. A band's storage has BAND rows. */
 typedef enum { GS_M, GS_N, GS_K, GS_BAND, GS_AXIS_COUNT } gs_axis;
+
+/* Band storage leaves two corners of its array unused. */
+typedef struct {
+    int64_t above, matrix_rows; /* the diagonals above the main one, and the matrix's height */
+} gs_band;
 
 /* A matrix in host memory. A vector with an increment is one row, whose `ld` may be negative. */
 typedef struct {
@@ -21,6 +26,7 @@ typedef struct {
     gs_part part; /* nothing outside it is read or written */
     int access;   /* gs_access bits */
     gs_axis row_axis, col_axis;
+    gs_band band;
 } gs_operand;
 
 typedef union {
@@ -38,7 +44,6 @@ typedef struct {
     gs_operand operand[GS_MAX_OPERANDS];
     gs_op op[2];
     bool has_vectors, conjugated, unit_diagonal;
-    int64_t above; /* a band's diagonals above the main one */
     gs_scalar alpha, beta;
     void *pivots, *work, *info; /* LAPACK's other arguments */
 } gs_call;
@@ -69,6 +74,22 @@ static inline int64_t gs_max(int64_t a, int64_t b) {
 
 static inline int64_t gs_round_up(int64_t value, int64_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
+}
+
+/* The first row that column `col` stores, and the row after its last. */
+static inline int64_t gs_stored_top(gs_part part, gs_band band, int64_t col) {
+    return part == GS_LOWER ? col : part == GS_BANDED ? gs_max(0, band.above - col) : 0;
+}
+
+static inline int64_t gs_stored_bottom(gs_part part, gs_band band, int64_t rows, int64_t col) {
+    return gs_min(rows, part == GS_UPPER    ? col + 1
+                        : part == GS_BANDED ? band.matrix_rows + band.above - col
+                                            : rows);
+}
+
+/* How many elements are stored; for a band, about. */
+static inline double gs_stored_elements(gs_part part, int64_t rows, int64_t cols) {
+    return (double)rows * (part == GS_UPPER || part == GS_LOWER ? ((double)cols + 1) / 2 : (double)cols);
 }
 
 /* Element `index` of an array of the caller's integers. */

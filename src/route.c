@@ -91,5 +91,5 @@ void gs_route(gs_routing *routing, const gs_call *call, bool rounds_to_nearest) 
             *outcome = gs_service_run(&request);
     }
     for (int i = 0; i < GS_MAX_OPERANDS; i++)
-        routing->sequel.staked[i] = request.call && request.reuse[i].bet;
+        routing->sequel.staked[i] = request.call && request.reuse[i].bet && rule.mode != GS_MODE_GPU;
 }

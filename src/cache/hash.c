@@ -30,6 +30,10 @@ typedef struct {
     _Atomic uint64_t *sum;
 } hashing;
 
+static bool is_whole(const gs_region *region, int64_t col) {
+    return gs_region_top(region, col) == 0 && gs_region_bottom(region, col) == region->rows;
+}
+
 /* Each run is seeded with its place, so the hashes can be added in any order. */
 static void hash_chunk(const void *context, int index) {
     const hashing *job = context;
@@ -37,7 +41,13 @@ static void hash_chunk(const void *context, int index) {
     int64_t first = index * (CHUNK_BYTES / region->element);
     int64_t last = gs_min(first + CHUNK_BYTES / region->element, region->rows * region->cols);
     gs_hash sum = {0, 0};
-    for (int64_t j = first / region->rows; j * region->rows < last; j++) {
+    /* Short columns hash slowly one by one, so a chunk without gaps is one run. */
+    bool one_run = region->ld == region->rows && is_whole(region, first / region->rows) &&
+                   is_whole(region, (last - 1) / region->rows);
+    if (one_run)
+        sum = hash_bytes(gs_region_at(region, first, 0), (size_t)((last - first) * region->element),
+                         (uint64_t)first);
+    for (int64_t j = first / region->rows; !one_run && j * region->rows < last; j++) {
         int64_t top = gs_max(gs_region_top(region, j), first - j * region->rows);
         int64_t bottom = gs_min(gs_region_bottom(region, j), last - j * region->rows);
         if (top < bottom) {
@@ -53,10 +63,6 @@ static void hash_chunk(const void *context, int index) {
 gs_hash gs_hash_region(const gs_region *region) {
     _Atomic uint64_t sum[2] = {0, 0};
     hashing job = {*region, sum};
-    if (region->part == GS_FULL && region->ld == region->rows) { /* short columns hash slowly one by one */
-        job.region.rows = job.region.ld = region->rows * region->cols;
-        job.region.cols = 1;
-    }
     gs_crew_run(hash_chunk, &job,
                 (int)(gs_round_up(region->rows * region->cols * region->element, CHUNK_BYTES) / CHUNK_BYTES));
     return (gs_hash){sum[0], sum[1]};

@@ -12,6 +12,7 @@
 
 enum {
     MEMORIES = 128,
+    RETRY_WATCH = 1024,     /* repeats after which a matrix that could not be watched is tried again */
     SAMPLES = 32,           /* each may miss the CPU's caches; together they see any wholesale change */
     LEAST_BYTES = 32 << 10, /* less is sent as quickly as it is proved */
 };
@@ -20,6 +21,7 @@ typedef struct {
     gs_region region;
     uint64_t sample, last_seen;
     int repeats, lost_bets;
+    int calls_to_pay; /* left before the last bet has paid */
     bool unwatchable;
     double missed_seconds;
     gs_routine timed_routine;
@@ -32,7 +34,7 @@ static uint64_t sample_of(const gs_region *region) {
     const uint64_t golden = 0x9e3779b97f4a7c15U;
     uint64_t mixed = 0;
     for (int64_t i = 0; i < SAMPLES; i++) {
-        int64_t col = (region->cols - 1) * i / (SAMPLES - 1);
+        int64_t col = (gs_region_width(region) - 1) * i / (SAMPLES - 1);
         int64_t top = gs_region_top(region, col);
         int64_t row =
             top + (int64_t)((golden * (uint64_t)i >> 16) % (uint64_t)(gs_region_bottom(region, col) - top));
@@ -61,14 +63,26 @@ static memory *note_sighting(const gs_region *region, uint64_t sample) {
         *m = (memory){.region = *region};
     } else if (m->sample == sample) {
         m->repeats += m->repeats < INT_MAX;
+        m->unwatchable = m->unwatchable && m->repeats % RETRY_WATCH != 0;
     } else {
         m->repeats = 0;
         m->missed_seconds = 0;
+        m->unwatchable = false;
         gs_store_doubt(region);
     }
     m->sample = sample;
     m->last_seen = ++sightings;
     return m;
+}
+
+/* A bet is lost if its copy is seen to change, or is evicted, too soon. */
+static void settle_bet(memory *m, bool still_resident) {
+    if (m->calls_to_pay > 0 && !still_resident) {
+        m->lost_bets++;
+        m->calls_to_pay = 0;
+    } else if (m->calls_to_pay > 0 && --m->calls_to_pay == 0) {
+        m->lost_bets = 0;
+    }
 }
 
 static gs_proof best_proof(const gs_region *region, const memory *m) {
@@ -83,8 +97,9 @@ static void observe_input(const gs_call *call, const gs_region *region, gs_recor
                           gs_sighting *sighting) {
     uint64_t sample = sample_of(region);
     gs_cache_lock();
-    const memory *m = note_sighting(region, sample);
+    memory *m = note_sighting(region, sample);
     record->resident = gs_store_predict(region, false);
+    settle_bet(m, record->resident != GS_NO_PROOF);
     record->best = best_proof(region, m);
     record->repeats = m->repeats;
     record->lost_bets = m->lost_bets;
@@ -106,10 +121,25 @@ gs_sighting gs_history_observe(const gs_call *call, double flops) {
         *record = (gs_record){.bytes = gs_region_bytes(&region), .can_hash = gs_hash_available()};
         if (is_input)
             observe_input(call, &region, record, &sighting);
-        else /* worked on in place: a copy may be there, but there is no point in making one */
+        else if (!gs_family_for(call->routine)->keeps_result) /* worked on in place: a copy may be there, but
+                                                                 there is no point in making one */
             record->resident = gs_store_predict(&region, true);
     }
     return sighting;
+}
+
+static void take_lesson(memory *m, const gs_lesson *lesson, bool staked, double missed_seconds) {
+    m->missed_seconds = staked ? 0 : m->missed_seconds + missed_seconds;
+    if (staked)
+        m->calls_to_pay = GS_HITS_TO_PAY;
+    if (lesson->changed && !lesson->lost_bet && !lesson->unwatchable) /* it had paid */
+        m->lost_bets = 0;
+    if (lesson->changed || lesson->lost_bet) {
+        m->lost_bets += lesson->lost_bet;
+        m->repeats = m->calls_to_pay = 0;
+        m->missed_seconds = 0;
+    }
+    m->unwatchable = lesson->unwatchable || (m->unwatchable && !lesson->changed);
 }
 
 void gs_history_learn(const gs_call *call, const gs_sighting *sighting, const gs_sequel *sequel,
@@ -118,16 +148,10 @@ void gs_history_learn(const gs_call *call, const gs_sighting *sighting, const gs
         if (sighting->record[i].best == GS_NO_PROOF)
             continue;
         gs_region region = gs_region_of(call, i);
-        const gs_lesson *lesson = &sequel->lesson[i];
         gs_cache_lock();
         memory *m = recall(&region);
-        if (m) {
-            m->missed_seconds =
-                sequel->staked[i] || lesson->changed ? 0 : m->missed_seconds + sequel->missed_seconds[i];
-            m->repeats = lesson->changed || lesson->lost_bet ? 0 : m->repeats;
-            m->lost_bets = lesson->lost_bet ? m->lost_bets + 1 : lesson->changed ? 0 : m->lost_bets;
-            m->unwatchable = lesson->unwatchable || (m->unwatchable && !lesson->changed);
-        }
+        if (m)
+            take_lesson(m, &sequel->lesson[i], sequel->staked[i], sequel->missed_seconds[i]);
         if (m && cpu_seconds > 0) {
             bool same_work = m->timed_routine == call->routine && m->timed_flops == sighting->flops;
             m->cpu_seconds = same_work && m->cpu_seconds < cpu_seconds ? m->cpu_seconds : cpu_seconds;

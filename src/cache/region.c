@@ -2,25 +2,28 @@
 
 gs_region gs_region_of(const gs_call *call, int operand) {
     const gs_operand *matrix = &call->operand[operand];
-    return (gs_region){matrix->data, matrix->rows, matrix->cols, matrix->ld, (int64_t)gs_call_element(call),
-                       matrix->part};
+    return (gs_region){
+        matrix->data, matrix->rows, matrix->cols,       matrix->ld, (int64_t)gs_call_element(call),
+        matrix->part, matrix->band, call->unit_diagonal};
 }
 
 gs_range gs_region_span(const gs_region *region) {
-    uintptr_t first = (uintptr_t)region->data;
-    uintptr_t last_column = first + (uintptr_t)((region->cols - 1) * region->ld * region->element);
-    uintptr_t column = (uintptr_t)(region->rows * region->element);
-    return region->ld < 0 ? (gs_range){last_column, first + column} : (gs_range){first, last_column + column};
+    int64_t last = gs_region_width(region) - 1;
+    if (region->ld < 0)
+        return (gs_range){(uintptr_t)gs_region_at(region, 0, last),
+                          (uintptr_t)gs_region_at(region, region->rows, 0)};
+    return (gs_range){(uintptr_t)gs_region_at(region, gs_region_top(region, 0), 0),
+                      (uintptr_t)gs_region_at(region, gs_region_bottom(region, last), last)};
 }
 
 double gs_region_bytes(const gs_region *region) {
-    double cols = region->part == GS_FULL ? (double)region->cols : ((double)region->cols + 1) / 2;
-    return (double)region->rows * cols * (double)region->element;
+    return gs_stored_elements(region->part, region->rows, region->cols) * (double)region->element;
 }
 
 bool gs_same_region(const gs_region *a, const gs_region *b) {
     return a->data == b->data && a->rows == b->rows && a->cols == b->cols && a->ld == b->ld &&
-           a->element == b->element && a->part == b->part;
+           a->element == b->element && a->part == b->part && a->band.above == b->band.above &&
+           a->band.matrix_rows == b->band.matrix_rows && a->unit_diagonal == b->unit_diagonal;
 }
 
 bool gs_region_holds(const gs_region *outer, const gs_region *inner, int64_t *row, int64_t *col) {
@@ -31,6 +34,10 @@ bool gs_region_holds(const gs_region *outer, const gs_region *inner, int64_t *ro
     *row = offset / outer->element % outer->ld;
     *col = offset / outer->element / outer->ld;
     if (*row + inner->rows > outer->rows || *col + inner->cols > outer->cols)
+        return false;
+    if (outer->part == GS_BANDED || inner->part == GS_BANDED)
+        return gs_same_region(outer, inner);
+    if (outer->unit_diagonal && !(inner->unit_diagonal && *row == *col))
         return false;
     /* The corner of `inner` that lies furthest towards the part that `outer` lacks. */
     if (outer->part == GS_UPPER)

@@ -20,20 +20,28 @@ typedef struct {
     const char *data;
     int64_t rows, cols, ld, element;
     gs_part part;
+    gs_band band;
+    bool unit_diagonal; /* which the call does not own: another thread may write it meanwhile */
 } gs_region;
 
 gs_region gs_region_of(const gs_call *call, int operand);
 
-/* From its first byte to its last. */
+/* From its first stored byte to its last. */
 gs_range gs_region_span(const gs_region *region);
 
 /* The rows that column `col` stores. */
 static inline int64_t gs_region_top(const gs_region *region, int64_t col) {
-    return region->part == GS_LOWER ? col : 0;
+    return gs_stored_top(region->part, region->band, col);
 }
 
 static inline int64_t gs_region_bottom(const gs_region *region, int64_t col) {
-    return region->part == GS_UPPER ? col + 1 : region->rows;
+    return gs_stored_bottom(region->part, region->band, region->rows, col);
+}
+
+/* The columns that store anything. A band may end before its array does. */
+static inline int64_t gs_region_width(const gs_region *region) {
+    return region->part == GS_BANDED ? gs_min(region->cols, region->band.matrix_rows + region->band.above)
+                                     : region->cols;
 }
 
 static inline const char *gs_region_at(const gs_region *region, int64_t row, int64_t col) {

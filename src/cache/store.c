@@ -10,7 +10,6 @@ enum {
     ENTRIES = 64,      /* each watch costs the process two more mappings */
     MOST_SPARES = 2,   /* blocks kept for the next copy, which saves an allocation in a loop */
     MOST_RESULTS = 2,  /* kept on the chance that a later call wants them */
-    HITS_TO_PAY = 8,   /* a copy that served this often was worth making */
     RECENT_CALLS = 8,  /* a watch used this lately is not given up for one that overlaps it */
     IDLE_CALLS = 4096, /* a copy unused for this long goes, and its watch with it */
 };
@@ -168,9 +167,15 @@ gs_lease gs_store_find(const gs_region *region, gs_proof wanted, bool consume, g
     entry *e = best_for(region, consume);
     if (!e || (consume && in_use(e)))
         return (gs_lease){0};
+    bool was_watched = e->proof == GS_WATCHED;
     if (!prove(e, region, consume ? GS_NO_PROOF : wanted, lesson)) {
         lesson->changed = true;
-        lesson->lost_bet = e->hits < HITS_TO_PAY && !e->is_result;
+        bool unpaid = e->hits < GS_HITS_TO_PAY && !e->is_result;
+        /* What trips a watch may lie between the region's columns, where a hash does not look. */
+        lesson->unwatchable =
+            unpaid && was_watched &&
+            (region->ld > region->rows || region->part == GS_UPPER || region->part == GS_LOWER);
+        lesson->lost_bet = unpaid && !lesson->unwatchable;
         drop(e);
         return (gs_lease){0};
     }
@@ -178,7 +183,7 @@ gs_lease gs_store_find(const gs_region *region, gs_proof wanted, bool consume, g
     int64_t col = 0;
     gs_region_holds(&e->region, region, &row, &col);
     e->last_call = this_call;
-    e->hits += e->hits < HITS_TO_PAY;
+    e->hits += e->hits < GS_HITS_TO_PAY;
     e->is_result = false;
     if (consume)
         drop(e);
@@ -245,7 +250,8 @@ gs_lease gs_store_admit(const gs_region *region, int64_t ld, gs_proof wanted, gs
         lesson->lost_bet = true;
         return (gs_lease){0};
     }
-    begin_proof(e, wanted, lesson); /* failing that, it is hashed at the end */
+    begin_proof(e, wanted == GS_WATCHED && lesson->unwatchable ? GS_HASHED : wanted,
+                lesson); /* failing that, it is hashed at the end */
     return (gs_lease){e->device, ld, false};
 }
 

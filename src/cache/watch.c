@@ -92,7 +92,7 @@ bool gs_watch_begin(gs_watch *watch, const gs_region *region) {
         gs_tracking_disarm(pages);
         return false;
     }
-    memcpy(watch->edges, region->data, head);
+    memcpy(watch->edges, (const void *)span.start, head);
     memcpy(watch->edges + head, (const void *)pages.end, tail);
     return true;
 }
@@ -117,7 +117,7 @@ static const char *next_stored(const gs_region *block, uintptr_t address) {
         col++;
         in_column = 0;
     }
-    return col < block->cols
+    return col < gs_region_width(block)
                ? gs_region_at(block, 0, col) + gs_max(in_column, gs_region_top(block, col) * block->element)
                : NULL;
 }

@@ -114,7 +114,7 @@ uint64_t gs_pieces_bytes(const gs_pieces *pieces, int64_t count) {
     uint64_t bytes = 0;
     for (const gs_piece *piece = pieces->piece; count-- > 0; piece++) {
         gs_block block = piece->block;
-        int64_t step = piece->operand->host->part == GS_FULL ? block.right - block.left : 1;
+        int64_t step = gs_block_is_whole(piece->operand->host, block) ? block.right - block.left : 1;
         for (int64_t left = block.left; left < block.right; left += step) {
             gs_block stored =
                 gs_block_stored(piece->operand->host, (gs_block){block.top, block.bottom, left, left + step});

@@ -108,7 +108,6 @@ double gs_service_queue_seconds(void) {
 static void drop_gpu(const char *when) {
     gs_log(GS_LOG_WARN, "the GPU failed in %s; all calls run on the CPU from here on", when);
     refuse_from(GS_STAGE_DRIVER, GS_GPU_LOST);
-    gs_store_clear(false);
 }
 
 static gs_outcome run_call(const gs_request *request) {
@@ -156,8 +155,10 @@ static void serve_request(void) {
     if (outcome.reason == GS_OK && request->call) {
         outcome = run_call(request);
         errors_in_a_row = outcome.reason == GS_GPU_ERROR ? errors_in_a_row + 1 : 0;
-        if (outcome.reason == GS_GPU_LOST || errors_in_a_row == ERRORS_IN_A_ROW_TO_GIVE_UP)
+        if (outcome.reason == GS_GPU_LOST || errors_in_a_row == ERRORS_IN_A_ROW_TO_GIVE_UP) {
             drop_gpu(gs_routine_name(request->call->routine));
+            gs_release_memory();
+        }
     }
     if (outcome.reason == GS_OK && request->release_memory)
         gs_release_memory();

@@ -21,14 +21,17 @@ static void copy_chunk(const gs_packing *packing, int index, bool unpack) {
     const int64_t first = index * (CHUNK_BYTES / element);
     const int64_t last = gs_min(first + CHUNK_BYTES / element, gs_block_elements(block));
     const bool large = operand->rows * operand->cols * element >= LEAST_BYTES_TO_STREAM;
-    const bool contiguous = operand->ld == height && operand->part == GS_FULL;
+    const bool contiguous =
+        operand->ld == height &&
+        gs_block_is_whole(operand, (gs_block){block.top, block.bottom, block.left + first / height,
+                                              block.left + (last - 1) / height + 1});
 
     for (int64_t j = first / height; j * height < last; j++) {
         int64_t origin = j * height - block.top; /* where row 0 of this column would be in the image */
         gs_block run = {gs_max(block.top, first - origin),
                         contiguous ? last - origin : gs_min(block.bottom, last - origin), block.left + j,
                         block.left + j + 1};
-        run = gs_block_stored(operand, run);
+        run = contiguous ? run : gs_block_stored(operand, run);
         if (gs_block_is_empty(run))
             continue;
         char *host = operand->data + (run.top + run.left * operand->ld) * element;

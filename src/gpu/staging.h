@@ -19,11 +19,22 @@ static inline int64_t gs_block_elements(gs_block block) {
 
 /* The rows of `block` that columns [left, right) store, for the operand's part. */
 static inline gs_block gs_block_stored(const gs_operand *operand, gs_block block) {
-    if (operand->part == GS_UPPER)
-        block.bottom = gs_min(block.bottom, block.right);
-    if (operand->part == GS_LOWER)
-        block.top = gs_max(block.top, block.left);
+    gs_part part = operand->part;
+    gs_band band = operand->band;
+    block.top = gs_max(
+        block.top, gs_min(gs_stored_top(part, band, block.left), gs_stored_top(part, band, block.right - 1)));
+    block.bottom = gs_max(gs_stored_bottom(part, band, block.bottom, block.left),
+                          gs_stored_bottom(part, band, block.bottom, block.right - 1));
     return block;
+}
+
+/* Whether every element of `block` is stored. Parts are convex, so its outer columns tell. */
+static inline bool gs_block_is_whole(const gs_operand *operand, gs_block block) {
+    gs_block first =
+        gs_block_stored(operand, (gs_block){block.top, block.bottom, block.left, block.left + 1});
+    gs_block last =
+        gs_block_stored(operand, (gs_block){block.top, block.bottom, block.right - 1, block.right});
+    return gs_max(first.top, last.top) == block.top && gs_min(first.bottom, last.bottom) == block.bottom;
 }
 
 /* A block and its packed image, where columns follow each other without gaps. Only stored elements are

@@ -1,5 +1,5 @@
 /* y = alpha op(A) x + beta y for a general, symmetric or Hermitian band. cuBLAS is slower than the CPU on
- * long, narrow bands, so the kernel is ours. The operand is the band's storage, unused corners included. */
+ * long, narrow bands, so the kernel is ours. The operand is the band's storage. */
 #include "src/gpu/kernels.h"
 #include "src/routines/level2.h"
 
@@ -13,12 +13,13 @@ gs_reason gs_describe_gbmv(gs_call *call, gs_op op, int64_t m, int64_t n, int64_
     call->size[GS_N] = 1;
     call->size[GS_K] = gs_op_turns(op) ? m : n;
     call->size[GS_BAND] = below + above + 1;
-    call->above = above;
     gs_level2_set_op(call, op);
     gs_reason reason = gs_call_set_scalars(call, alpha, beta);
     bool valid =
         gs_call_add_matrix(call, a, lda, GS_OP_NONE, GS_BAND, gs_op_turns(op) ? GS_M : GS_K, GS_READ) &&
         gs_level2_add_vectors(call, x, incx, y, incy);
+    call->operand[0].part = GS_BANDED;
+    call->operand[0].band = (gs_band){above, m};
     return valid ? reason : GS_INVALID;
 }
 
@@ -52,7 +53,7 @@ static bool multiply(gs_job *job, const gs_level2 *v) {
         .y = v->y,
         .x_length = call->size[GS_K],
         .y_length = call->size[GS_M],
-        .above = call->above,
+        .above = call->operand[0].band.above,
         .by_rows = !gs_op_turns(call->op[0]),
         .by_columns = gs_op_turns(call->op[0]) || is_symmetric(call),
         .conjugate_columns = call->op[0] == GS_OP_ADJOINT || is_symmetric(call),

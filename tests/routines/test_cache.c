@@ -163,6 +163,7 @@ TEST(the_copy_used_longest_ago_makes_room) {
 
 TEST(auto_uploads_a_matrix_only_once_it_has_repeated_unchanged) {
     gpushim_set_option("mode", "auto");
+    gpushim_set_option("startup", "wait");
     matrix a = new_matrix('A', 2500);
     for (int round = 0; round < 6; round++) {
         fill_with_whole_numbers(&a);
@@ -178,6 +179,36 @@ TEST(auto_uploads_a_matrix_only_once_it_has_repeated_unchanged) {
     matrix_set(&a, 1234, 1235, -1);
     check_exact_product(&a, 'N');
     assert_ran_on_cpu("matrix_changed");
+    matrix_free(&a);
+}
+
+TEST(writes_between_a_blocks_columns_leave_it_to_the_hash) {
+    matrix a = new_matrix('A', 300);
+    matrix top = matrix_block(&a, 0, 0, 150, 300);
+    int hits = 0;
+    for (int call = 0; call < 20; call++) {
+        matrix_set(&a, 200, 100, call);
+        hits += check_exact_product(&top, 'N');
+    }
+    assert_in_range(hits, 16, 18);
+    matrix_free(&a);
+}
+
+TEST(auto_stops_betting_on_a_matrix_that_changes_soon_after_each_bet) {
+    gpushim_set_option("mode", "auto");
+    gpushim_set_option("startup", "wait");
+    matrix a = new_matrix('A', 2500);
+    check_exact_product(&a, 'N');
+    if (!tracking_works())
+        skip();
+    int calls = 0;
+    while (check_exact_product(&a, 'N') == 0)
+        assert_true(++calls < 200);
+    fill_with_whole_numbers(&a);
+    uint64_t before = counters_of("dgemv").gpu_calls;
+    for (int call = 0; call < calls + 8; call++)
+        check_exact_product(&a, 'N');
+    assert_int_equal(counters_of("dgemv").gpu_calls, before);
     matrix_free(&a);
 }
 
@@ -235,6 +266,9 @@ int main(void) {
         cmocka_unit_test_teardown(off_and_release_leave_nothing_to_reuse, restore_options),
         cmocka_unit_test_teardown(the_copy_used_longest_ago_makes_room, restore_options),
         cmocka_unit_test_teardown(auto_uploads_a_matrix_only_once_it_has_repeated_unchanged, restore_options),
+        cmocka_unit_test_teardown(writes_between_a_blocks_columns_leave_it_to_the_hash, restore_options),
+        cmocka_unit_test_teardown(auto_stops_betting_on_a_matrix_that_changes_soon_after_each_bet,
+                                  restore_options),
         cmocka_unit_test_teardown(a_forked_child_leaves_the_parents_watch_alone, restore_options),
         cmocka_unit_test_teardown(bad_arguments_to_our_own_functions_change_nothing, restore_options),
     };

@@ -1,4 +1,5 @@
 /* symv, hemv, the band routines and the triangular ones. */
+#include "shim/include/gpushim.h"
 #include "tests/support/blas.h"
 #include "tests/support/cmocka.h"
 #include "tests/support/route.h"
@@ -112,6 +113,25 @@ TEST(sbmv_and_hbmv_match_the_cpu_library) {
     check_on_gpu(sbmv, random_sbmv('s', 40000, 64));
 }
 
+/* The band of a dense matrix, in place: its last corner would lie beyond the matrix. */
+TEST(a_bands_unused_corners_are_never_read) {
+    product p = random_sbmv('d', 300, 200);
+    matrix dense = matrix_random('d', 300, 300, 0);
+    product in_place = p;
+    in_place.convention = FORTRAN;
+    in_place.option[0] = 'L';
+    in_place.a = dense;
+    in_place.a.ld = 301;
+    for (int round = 0; round < 6; round++) {
+        gpushim_set_option("cache", round < 3 ? "verify" : "auto");
+        matrix_fill(&p.c, 1);
+        check_product(sbmv, &in_place);
+        assert_int_equal(assert_ran_on_gpu().bytes_up < 8 * 1000, round % 3 == 2 || round == 4);
+    }
+    matrix_free(&dense);
+    product_free(&p);
+}
+
 TEST(a_singular_triangle_gives_the_cpu_librarys_result) {
     product p = random_triangle('d', 20, true);
     p.option[2] = 'N';
@@ -139,6 +159,7 @@ int main(void) {
         cmocka_unit_test(trmv_and_trsv_match_the_cpu_library),
         cmocka_unit_test(gbmv_matches_the_cpu_library),
         cmocka_unit_test(sbmv_and_hbmv_match_the_cpu_library),
+        cmocka_unit_test(a_bands_unused_corners_are_never_read),
         cmocka_unit_test(a_singular_triangle_gives_the_cpu_librarys_result),
         cmocka_unit_test(a_band_wider_than_its_storage_reaches_xerbla),
     };

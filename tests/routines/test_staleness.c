@@ -250,12 +250,12 @@ TEST(a_page_pinned_for_cuda_before_the_first_call) {
     double *place = (double *)a.data + 45678;
     assert_int_equal(DRIVER(cuMemHostRegister)(page_of(place, PAGE), PAGE, 0), CUDA_SUCCESS);
     int hits = 0;
-    for (int call = 0; call < 40; call++) {
+    for (int call = 0; call < 60; call++) {
         hits += check_exact_product(&a, 'N');
-        if (call % 13 == 12)
+        if (call % 20 == 19)
             by_dma(place, 1000 + call);
     }
-    assert_true(hits > 20);
+    assert_true(hits > 40);
     matrix block = matrix_block(&a, 1, 1, 200, 200);
     assert_int_equal(check_exact_product(&block, 'N'), 0);
 }
