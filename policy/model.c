@@ -7,7 +7,8 @@ static const double CORE_COPY_RATE = 3.5e9; /* one of many cores copying through
 static const double CORE_HASH_RATE = 4.5e9; /* one of many cores hashing */
 static const double CORE_SCAN_RATE = 500e9; /* one of many cores walking the tables of small pages */
 static const double GPU_PEAK_SHARE = 0.75;  /* what cuBLAS reaches of a card's nominal rate */
-static const double UNHIDDEN_SHARE = 0.25;  /* of the shorter of kernels and copies, in a pipeline */
+static const double MOST_SLOWNESS = 4;     /* beyond this, it is the CPU routine that is slow, not the host */
+static const double UNHIDDEN_SHARE = 0.25; /* of the shorter of kernels and copies, in a pipeline */
 
 static const struct {
     double cpu_share, gpu_share;   /* of the rate on large products */
@@ -69,9 +70,13 @@ gs_times gs_predict(const gs_machine *machine, const gs_work *work) {
     };
     times.cpu =
         work->cpu_seconds > 0 ? work->cpu_seconds : times.cpu + work->columns * kinds[work->kind].cpu_column;
+    /* A pass that is slower than expected may show a slow host, where copying and hashing are slow as well.
+     */
+    double slowness = gs_is_level2(work->kind) ? larger(1, smaller(times.cpu / reading, MOST_SLOWNESS)) : 1;
+    times.copies *= slowness;
     times.kernel += work->columns * kinds[work->kind].gpu_column;
-    double proofs =
-        work->bytes_hashed / machine->hash_bandwidth + work->bytes_scanned / machine->scan_bandwidth;
+    double proofs = slowness * work->bytes_hashed / machine->hash_bandwidth +
+                    work->bytes_scanned / machine->scan_bandwidth;
     double unhidden = kinds[work->kind].pipelined ? UNHIDDEN_SHARE : 1;
     times.gpu = kinds[work->kind].latency + proofs + larger(times.kernel, times.copies) +
                 unhidden * smaller(times.kernel, times.copies);

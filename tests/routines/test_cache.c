@@ -253,6 +253,9 @@ TEST(bad_arguments_to_our_own_functions_change_nothing) {
 
 int main(void) {
     start_tracing("gpu");
+    /* One core on each side keeps the routes in auto mode far from a tie, on any machine and under load. */
+    setenv("GPUSHIM_THREADS", "1", 1);
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_matrix_its_transpose_and_its_row_major_view_are_one_copy,
                                   restore_options),

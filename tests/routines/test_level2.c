@@ -126,7 +126,7 @@ TEST(a_bands_unused_corners_are_never_read) {
         gpushim_set_option("cache", round < 3 ? "verify" : "auto");
         matrix_fill(&p.c, 1);
         check_product(sbmv, &in_place);
-        assert_int_equal(assert_ran_on_gpu().bytes_up < 8 * 1000, round % 3 == 2 || round == 4);
+        assert_int_equal(assert_ran_on_gpu().bytes_up < 8000, round % 3 == 2 || round == 4);
     }
     matrix_free(&dense);
     product_free(&p);

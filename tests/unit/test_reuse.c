@@ -31,7 +31,7 @@ static gs_record matrix_with(gs_proof best, int lost_bets) {
 
 TEST(a_watch_waits_for_its_stake_and_a_promise_only_for_the_upload) {
     assert_in_range(call_of_bet(gemv(), matrix_with(GS_WATCHED, 0)), 5, 20);
-    assert_in_range(call_of_bet(gemv(), matrix_with(GS_PROMISED, 0)), 1, 2);
+    assert_in_range(call_of_bet(gemv(), matrix_with(GS_PROMISED, 0)), 1, 3);
 }
 
 TEST(each_lost_bet_makes_the_next_wait_far_longer) {
@@ -43,6 +43,9 @@ TEST(a_hash_is_worth_it_only_against_a_slow_cpu_routine) {
     gs_work band = gemv();
     band.cpu_seconds = 130e-3;
     assert_int_equal(call_of_bet(gemv(), matrix_with(GS_HASHED, 0)), 0);
+    gs_work on_a_slow_host = gemv();
+    on_a_slow_host.cpu_seconds = 20e-3;
+    assert_int_equal(call_of_bet(on_a_slow_host, matrix_with(GS_HASHED, 0)), 0);
     assert_in_range(call_of_bet(band, matrix_with(GS_HASHED, 0)), 2, 3);
 }
 
