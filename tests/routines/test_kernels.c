@@ -17,11 +17,8 @@ enum { BAND_DRAWS = 60, MORE_THAN_THE_BLOCKS = 66000 };
 
 /* With nothing in the pool, each matrix gets an allocation of its own size, so a stray access leaves it. */
 static void solve_on_gpu(problem_case wanted) {
-    problem *p = problem_new(wanted);
-    problem_route_to_gpu(p);
     assert_int_equal(gpushim_release_memory(), 0);
-    assert_string_equal(problem_solve(p).reason, "none");
-    problem_free(p);
+    assert_string_equal(solve_new(wanted).reason, "none");
 }
 
 TEST(bands_take_every_walk) {
