@@ -23,14 +23,16 @@ class Trial(NamedTuple):
 class Timing(NamedTuple):
     first: float  # with CUDA's start
     second: float | None
+    in_dgemm: float | None  # the mean of the ranks and calls
     gpu_calls: str
     error: str
 
 
-ALONE, THICKER, SHIM = "OpenBLAS", "gpushim, `cpu` mode", "gpushim"
+ALONE, THICKER, FORCED, SHIM = "OpenBLAS", "gpushim, `cpu` mode", "gpushim, `dgemm=gpu`", "gpushim"
+# To show how much of the gain is from thicker slices alone, and how much the policy leaves.
+OPTIONS = {THICKER: {"GPUSHIM_MODE": "cpu"}, FORCED: {"GPUSHIM_ROUTE": "dgemm=gpu"}, SHIM: {}}
 
-# The least speed-up, and the block sizes among which each side's best is found. The `cpu` mode shows how much of
-# the gain is from thicker slices alone.
+# The least speed-up, and the block sizes among which each side's best is found.
 WORK = {
     "pdgemm": (
         4,
@@ -40,8 +42,8 @@ WORK = {
     ),
     "pdgetrf": (
         1,
-        [Trial(ALONE, block) for block in (32, 64, 128)]
-        + [Trial(THICKER, 128, 4096)]
+        [Trial(ALONE, block) for block in (64, 128, 256)]
+        + [Trial(FORCED, 256, 4096)]
         + [Trial(SHIM, block, 4096) for block in (128, 256, 512)],
     ),
 }
@@ -59,19 +61,20 @@ def measure(work: str, trial: Trial) -> Timing:
     announce(f"{work}, {trial}")
     with tempfile.TemporaryDirectory() as folder:
         settings = PRELOAD | {
-            "GPUSHIM_MODE": "auto" if trial.side == SHIM else "cpu",
             "GPUSHIM_PBLAS_BLOCK": str(trial.pblas_block),
             "GPUSHIM_DEVICES": "0",
             "GPUSHIM_REPORT": f"{folder}/%r",
         }
-        variables = [] if trial.side == ALONE else [f"{name}={value}" for name, value in settings.items()]
+        settings = {} if trial.side == ALONE else settings | OPTIONS[trial.side]
+        variables = [f"{name}={value}" for name, value in settings.items()]
         calls = 2 if (trial.side, work) == (SHIM, "pdgemm") else 1
         output = run([*launcher(), *variables, PROGRAM, work, N, trial.block, calls])
         counts = [json.loads(path.read_text())["routines"]["dgemm"] for path in Path(folder).iterdir()]
     error, first, *later = output[-1].split()
     on_gpu, on_cpu = (sum(count[key] for count in counts) for key in ("gpu_calls", "cpu_calls"))
-    routes = f"{on_gpu} of {on_gpu + on_cpu}" if trial.side == SHIM else ""
-    timing = Timing(float(first), float(later[0]) if later else None, routes, error)
+    routes = f"{on_gpu} of {on_gpu + on_cpu}" if counts else ""
+    in_dgemm = sum(count["gpu_seconds"] + count["cpu_seconds"] for count in counts) / RANKS / calls if counts else None
+    timing = Timing(float(first), float(later[0]) if later else None, in_dgemm, routes, error)
     print(timing, file=sys.stderr)
     return timing
 
@@ -81,7 +84,7 @@ def compare(section: Section, work: str) -> None:
         sys.exit("this part needs Open MPI and ScaLAPACK (Debian: libscalapack-openmpi-dev), and then a new build")
     target, trials = WORK[work]
     timings = {trial: measure(work, trial) for trial in trials}
-    header = ["Block", "`GPUSHIM_PBLAS_BLOCK`", "First call", "Second call", "dgemm calls on the GPU", "Error"]
+    header = ["Block", "`GPUSHIM_PBLAS_BLOCK`", "First call", "Second call", "In dgemm", "dgemm on the GPU", "Error"]
     section.table([f"Seconds, {work}, n = {N}", *header], ([*trial, *timing] for trial, timing in timings.items()))
     alone, shim = (min(row.first for trial, row in timings.items() if trial.side == side) for side in (ALONE, SHIM))
     section.at_least(f"{work}: times faster than OpenBLAS, each at its best, first call", alone / shim, target)
