@@ -38,14 +38,12 @@ static gs_reason choose_device(void) {
             usable.ordinal[usable.count++] = listed;
     }
     const gs_ranks *ranks = gs_job_ranks();
-    const int choices = usable.count > 0 ? usable.count : count;
-    const int turn = gs_gpu_of_rank(ranks, choices);
-    const int ordinal = usable.count > 0 ? usable.ordinal[turn] : turn;
-    gs_device.sharers = gs_ranks_on_gpu(ranks, choices, count);
+    const gs_seat seat = gs_seat_of_rank(ranks, &usable, count);
+    gs_device.sharers = seat.sharers;
     if (ranks->local_count > 1)
         gs_log(GS_LOG_INFO, "local rank %d of %d takes GPU %d; ranks on it: %d", ranks->local_rank,
-               ranks->local_count, ordinal, gs_device.sharers);
-    return GS_CUDA(cuDeviceGet, &chosen, ordinal) ? GS_OK : GS_NO_GPU;
+               ranks->local_count, seat.ordinal, seat.sharers);
+    return GS_CUDA(cuDeviceGet, &chosen, seat.ordinal) ? GS_OK : GS_NO_GPU;
 }
 
 static bool read_rates(CUdevice device) {

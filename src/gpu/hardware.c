@@ -28,7 +28,7 @@ static int likely_sharers(void) {
     glob_t cards = gs_list_cards_present();
     const int visible = cards.gl_pathc > 0 ? (int)cards.gl_pathc : 1;
     globfree(&cards);
-    return gs_ranks_on_gpu(ranks, gs_options.devices.count > 0 ? gs_options.devices.count : visible, visible);
+    return gs_seat_of_rank(ranks, &gs_options.devices, visible).sharers;
 }
 
 static void expect(void) {

@@ -21,8 +21,8 @@ char *gs_destination_path(const gs_destination *destination) {
     if (destination->folder)
         fprintf(out, "%s/", destination->folder);
     for (const char *c = destination->pattern; *c; c++) {
-        if (c[0] == '%' && (c[1] == 'p' || c[1] == 'r'))
-            fprintf(out, "%ld", *++c == 'p' ? (long)getpid() : (long)gs_job_ranks()->rank);
+        if (c[0] == '%' && c[1] && strchr("pPrR", c[1]))
+            fprintf(out, "%ld", strchr("pP", *++c) ? (long)getpid() : (long)gs_job_ranks()->rank);
         else
             fputc(*c, out);
     }

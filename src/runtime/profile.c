@@ -190,9 +190,9 @@ void gs_teach(const gs_profile *profile, bool cpu_too, const gs_machine *machine
 }
 
 char *gs_profile_path(void) {
-    const char *chosen = gs_options.profile;
-    if (chosen)
-        return gs_text_is(gs_text_of(chosen), "off") ? NULL : strdup(chosen);
+    const gs_destination chosen = {.pattern = gs_options.profile};
+    if (chosen.pattern)
+        return gs_text_is(gs_text_of(chosen.pattern), "off") ? NULL : gs_destination_path(&chosen);
     const char *cache = secure_getenv("XDG_CACHE_HOME");
     const char *home = secure_getenv("HOME");
     char *path = NULL;

@@ -16,11 +16,10 @@ static bool read_integer(const char *name, int least, int *integer) {
     return gs_parse_integer(variable(name), least, MOST_RANKS, integer);
 }
 
-static int first_of(const char *const *names, int least) {
-    int integer = least;
-    while (*names && !read_integer(*names, least, &integer))
+static bool read_first(const char *const *names, int least, int *integer) {
+    while (*names && !read_integer(*names, least, integer))
         names++;
-    return integer;
+    return *names != NULL;
 }
 
 /* Slurm lists the tasks on each node of the step: "4(x2),3" is four on each of two nodes, then three. A batch
@@ -45,13 +44,11 @@ static int slurm_tasks_here(void) {
 
 /* Slurm comes last: under an mpirun in a job, its variables describe that launcher's own daemon. */
 gs_ranks gs_read_ranks(void) {
-    gs_ranks ranks = {
-        .rank = first_of(
-            (const char *[]){"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID", NULL}, 0),
-        .count =
-            first_of((const char *[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL}, 1),
-        .local_count = 1,
-    };
+    static const char *const rank_names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK",
+                                             "SLURM_PROCID",         NULL};
+    static const char *const count_names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS",
+                                              NULL};
+    gs_ranks ranks = {.local_count = 1};
     if (read_integer("OMPI_COMM_WORLD_LOCAL_RANK", 0, &ranks.local_rank)) {
         read_integer("OMPI_COMM_WORLD_LOCAL_SIZE", 1, &ranks.local_count);
     } else if (read_integer("MPI_LOCALRANKID", 0, &ranks.local_rank)) {
@@ -62,10 +59,12 @@ gs_ranks gs_read_ranks(void) {
     }
     if (ranks.local_count <= ranks.local_rank)
         ranks.local_count = ranks.local_rank + 1;
-    if (ranks.count < ranks.local_count)
-        ranks.count = ranks.local_count;
-    if (ranks.count <= ranks.rank)
-        ranks.count = ranks.rank + 1;
+    if (!read_first(rank_names, 0, &ranks.rank))
+        ranks.rank = ranks.local_rank;
+    const int least = ranks.rank < ranks.local_count ? ranks.local_count : ranks.rank + 1;
+    ranks.counted = read_first(count_names, 1, &ranks.count) && ranks.count >= least;
+    if (!ranks.counted)
+        ranks.count = least;
     return ranks;
 }
 
@@ -81,8 +80,17 @@ const gs_ranks *gs_job_ranks(void) {
     return &job;
 }
 
-int gs_ranks_on_gpu(const gs_ranks *ranks, int choices, int visible) {
-    if (ranks->node_gpus > visible) /* the launcher has spread them itself */
-        return 1 + (ranks->local_count - 1) / (ranks->node_gpus / visible) / choices;
-    return ranks->local_count / choices + (gs_gpu_of_rank(ranks, choices) < ranks->local_count % choices);
+gs_seat gs_seat_of_rank(const gs_ranks *ranks, const gs_device_list *listed, int visible) {
+    const int turns = listed->count > 0 ? listed->count : visible;
+    const int own = ranks->local_rank % turns;
+    /* A launcher that shows each rank only some of the node's GPUs has split the ranks into groups. */
+    const bool split = ranks->node_gpus > visible;
+    const int group =
+        split ? 1 + (ranks->local_count - 1) / (ranks->node_gpus / visible) : ranks->local_count;
+    gs_seat seat = {.ordinal = listed->count > 0 ? listed->ordinal[own] : own};
+    for (int turn = 0; turn < turns; turn++)
+        if (listed->count > 0 ? listed->ordinal[turn] == seat.ordinal : turn == own)
+            seat.sharers += group / turns + (split ? group % turns > 0 : turn < group % turns);
+    seat.sharers = seat.sharers < group ? seat.sharers : group;
+    return seat;
 }

@@ -2,9 +2,12 @@
  * MPI itself is never called. */
 #pragma once
 
+#include "src/runtime/options.h"
+
 /* Outside a job, a process is rank 0 of 1. */
 typedef struct {
     int rank, count;
+    bool counted;                /* by the launcher. Otherwise `count` is the least that this rank knows of */
     int local_rank, local_count; /* on this node */
     int node_gpus; /* that they have together, if the launcher says; or 0. It may show each only some */
 } gs_ranks;
@@ -15,10 +18,10 @@ gs_ranks gs_read_ranks(void);
 /* What it said at the first use. */
 const gs_ranks *gs_job_ranks(void);
 
-/* The node's ranks take the GPUs that they may choose from in turn. This is the rank's, counted from 0. */
-static inline int gs_gpu_of_rank(const gs_ranks *ranks, int choices) {
-    return ranks->local_rank % choices;
-}
+typedef struct {
+    int ordinal;
+    int sharers; /* the ranks that use it, this one included */
+} gs_seat;
 
-/* How many ranks use that GPU, if the `choices` are among `visible` GPUs. */
-int gs_ranks_on_gpu(const gs_ranks *ranks, int choices, int visible);
+/* The node's ranks take the `listed` GPUs in turn, or else all that are `visible`. This is the rank's. */
+gs_seat gs_seat_of_rank(const gs_ranks *ranks, const gs_device_list *listed, int visible);

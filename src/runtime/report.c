@@ -74,7 +74,10 @@ gs_totals gs_report_totals(gs_routine routine) {
 /* Ranks that were given one path must not replace each other's report. One that finds another's there adds
  * its number to the path. */
 static bool write_as_rank(const char *path, const char *text) {
-    const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    /* Links such as /dev/stderr lead to the program's own output, which all ranks may write to. */
+    const bool is_system = strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0;
+    const int file =
+        open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | (is_system ? O_NOFOLLOW : 0), 0666);
     if (file < 0)
         return gs_write_text(path, text, false);
     flock(file, LOCK_EX);

@@ -144,6 +144,7 @@ void gs_add_report(gs_report *report, FILE *json) {
 
 bool gs_is_from_another_rank(const char *start) {
     const gs_ranks *ranks = gs_job_ranks();
-    return count_of(start, "ranks") == (uint64_t)ranks->count &&
+    const uint64_t count = count_of(start, "ranks");
+    return (ranks->counted ? count == (uint64_t)ranks->count : count > 0) &&
            count_of(start, "rank") != (uint64_t)ranks->rank;
 }

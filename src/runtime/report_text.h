@@ -17,5 +17,6 @@ char *gs_format_report(const gs_report *report, bool as_json);
 /* Adds a process's JSON to `report`. It reads only what gs_format_report() writes. */
 void gs_add_report(gs_report *report, FILE *json);
 
-/* Whether JSON that begins like this is the report of another rank, in a job of this one's size. */
+/* Whether JSON that begins like this is the report of another rank, in a job of this one's size if that is
+ * known. */
 bool gs_is_from_another_rank(const char *start);

@@ -53,6 +53,12 @@ def test_they_take_turns_on_the_listed_gpus_that_exist(user):
     assert [placement(user, **settings, **mpich(local, 3)) for local in range(3)] == [(3, 2), (1, 1), (3, 2)]
 
 
+def test_a_gpu_that_is_listed_twice_is_shared_by_both_turns(user):
+    settings = {"FAKE_GPU_DEVICES": 2, "GPUSHIM_DEVICES": "0,0,1,1"}
+    taken = [placement(user, **settings, **mpich(local, 5)) for local in range(5)]
+    assert taken == [(0, 3), (0, 3), (1, 2), (1, 2), (0, 3)]
+
+
 @pytest.mark.parametrize(
     ("variables", "expected"),
     [
@@ -61,6 +67,8 @@ def test_they_take_turns_on_the_listed_gpus_that_exist(user):
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 2}, (1, 2), id="all see all GPUs"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 4, "FAKE_GPU_DEVICES": 1}, (0, 1), id="--gpus-per-task"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 2, "FAKE_GPU_DEVICES": 1}, (0, 2), id="--ntasks-per-gpu"),
+        pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 2, "GPUSHIM_DEVICES": "0"}, (0, 4), id="all on one"),
+        pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 4, "GPUSHIM_DEVICES": "1,1"}, (1, 2), id="twice in a pair"),
         pytest.param(slurm(1, 8) | {"SLURM_STEP_TASKS_PER_NODE": "8(x"}, (1, 4), id="cut short"),
         pytest.param(open_mpi(3, 0), (1, 2), id="impossible count"),
         pytest.param({"OMPI_COMM_WORLD_LOCAL_RANK": "-1", "MPI_LOCALRANKID": "%s"}, (0, 1), id="unreadable"),
@@ -138,6 +146,35 @@ def test_ranks_with_one_path_keep_each_others_reports(user, tmp_path):
     assert len(list(tmp_path.iterdir())) == 6
     assert job(2, calls=3) == [0, 1]
     assert json.loads((tmp_path / "report").read_text())["ranks"] == 2
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        pytest.param(lambda rank: {"PMI_ID": rank, "MPI_LOCALRANKID": rank % 2, "MPI_LOCALNRANKS": 2}, id="-pmi-port"),
+        pytest.param(lambda rank: {"PMIX_RANK": rank, "MPI_LOCALRANKID": rank % 2, "MPI_LOCALNRANKS": 2}, id="PMIx"),
+        pytest.param(lambda rank: {"MPI_LOCALRANKID": rank, "MPI_LOCALNRANKS": 4}, id="only a local rank"),
+    ],
+)
+@pytest.mark.parametrize("name", ["report", "report.%r", "report.%R"])
+def test_no_report_is_lost_if_the_launcher_keeps_the_jobs_size_to_itself(user, variables, name, tmp_path):
+    for rank in (2, 0, 3, 1):
+        run(user, 10, 1, GPUSHIM_REPORT=tmp_path / name, **variables(rank))
+    reports = {path.name: json.loads(path.read_text())["rank"] for path in tmp_path.iterdir()}
+    assert reports == {"report.2" if "%" in name else name: 2, "report.0": 0, "report.1": 1, "report.3": 3}
+
+
+def test_ranks_keep_each_others_reports_behind_a_link(user, tmp_path):
+    (tmp_path / "link").symlink_to("target")
+    for rank in range(3):
+        run(user, 10, 1, GPUSHIM_REPORT=tmp_path / "link", **mpich(rank, 3))
+    assert [json.loads((tmp_path / name).read_text())["rank"] for name in ("target", "link.1", "link.2")] == [0, 1, 2]
+
+
+def test_a_rank_reads_the_profile_that_it_recorded(user, tmp_path):
+    run(user, 500, 3, GPUSHIM_RECORD=tmp_path / "profile.%r", **mpich(1, 2))
+    log = run(user, 500, 1, GPUSHIM_PROFILE=tmp_path / "profile.%r", GPUSHIM_LOG="info", **mpich(1, 2)).stderr
+    assert f"using the profile {tmp_path}/profile.1" in log
 
 
 def test_ranks_may_all_report_on_stdout(user, tmp_path):
