@@ -3,12 +3,13 @@
 #include "src/cache/hash.h"
 #include "src/cache/lock.h"
 #include "src/cache/promise.h"
+#include "src/cache/tracking.h"
 
 enum {
     ENTRIES = 64,      /* each watch costs the process two more mappings */
     MOST_SPARES = 2,   /* blocks kept for the next copy, which saves an allocation in a loop */
     MOST_RESULTS = 2,  /* kept on the chance that a later call wants them */
-    RECENT_CALLS = 8,  /* a watch used this lately is not given up for one that overlaps it */
+    RECENT_CALLS = 8,  /* an intact watch used this lately is not given up for one that overlaps it */
     IDLE_CALLS = 4096, /* a copy unused for this long goes, and its watch with it */
 };
 
@@ -125,7 +126,9 @@ static bool make_way_for_watch(const entry *candidate) {
     EACH_ENTRY(e) {
         if (e->proof != GS_WATCHED || !gs_ranges_meet(e->watch.pages, pages))
             continue;
-        if (in_use(e) || (this_call - e->last_call < RECENT_CALLS && !gs_range_holds(pages, e->watch.pages)))
+        bool serves_more = this_call - e->last_call < RECENT_CALLS && !gs_range_holds(pages, e->watch.pages);
+        /* A freed matrix keeps its watch, and the next one often takes its address. */
+        if (in_use(e) || (serves_more && gs_tracking_is_clean(e->watch.pages)))
             return false;
         drop(e);
     }

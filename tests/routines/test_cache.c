@@ -62,6 +62,27 @@ TEST(a_block_of_a_watched_matrix_is_served_from_it) {
     matrix_free(&a);
 }
 
+/* Only a watched copy serves a block. */
+TEST(a_watch_gives_way_to_a_matrix_within_it_once_it_is_rewritten) {
+    for (int rewritten = 0; rewritten < 2; rewritten++) {
+        matrix old = new_matrix('A', 400);
+        memset(old.data, 0, 8 * (size_t)(old.ld * 399)); /* no NaN between the columns */
+        fill_with_whole_numbers(&old);
+        make_resident(&old);
+        if (!tracking_works())
+            skip();
+        matrix new = matrix_block(&old, 0, 50, 300, 300);
+        new.ld = 300;
+        if (rewritten)
+            fill_with_whole_numbers(&new);
+        make_resident(&new);
+        matrix block = matrix_block(&new, 30, 50, 200, 150);
+        assert_int_equal(check_exact_product(&block, 'N'), rewritten);
+        assert_int_equal(check_exact_product(&old, 'N'), !rewritten);
+        matrix_free(&old);
+    }
+}
+
 TEST(a_triangle_serves_nothing_beyond_it) {
     matrix a = new_matrix('A', 400);
     matrix upper = a;
@@ -261,6 +282,8 @@ int main(void) {
                                   restore_options),
         cmocka_unit_test_teardown(one_changed_element_shows_wherever_it_is, restore_options),
         cmocka_unit_test_teardown(a_block_of_a_watched_matrix_is_served_from_it, restore_options),
+        cmocka_unit_test_teardown(a_watch_gives_way_to_a_matrix_within_it_once_it_is_rewritten,
+                                  restore_options),
         cmocka_unit_test_teardown(a_triangle_serves_nothing_beyond_it, restore_options),
         cmocka_unit_test_teardown(a_proof_touches_only_what_the_call_owns, restore_options),
         cmocka_unit_test_teardown(a_fixed_a_is_not_sent_again_with_each_new_b, restore_options),
