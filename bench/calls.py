@@ -26,6 +26,9 @@ SMALL: list[Case] = [(work, n) for work in PLOTTED for n in (128, 256, 512, 1024
 LARGE: list[Case] = [(work, n) for work in PLOTTED for n in (2144, 4096, 8192, 16384)]
 LARGE += [("dsyrk", 4096), ("dsyrk", 8192)]
 LARGEST_ON_THE_CPU = 8192
+# These go first, and are timed again later. Otherwise CUDA starts amid a small size's timed calls, and on a fresh
+# machine the first dgetrf reads its kernels from disk, which sends the next few to the CPU.
+STARTERS: list[Case] = [("dgemm", 2144), (INVERSE, 2144)]
 
 TIMES_NVBLAS: Times = {("dgemm", n): 4.0 for n in (2144, 4096, 8192)} | {
     (work, n): 3.5 for work in ("sgemm", "dsyrk") for n in (4096, 8192)
@@ -38,7 +41,7 @@ def calls(section: Section) -> None:
     products = SMALL + LARGE
     floor = time_floor(products)
     announce("gpushim")
-    shim = read_times(run(time_calls(SMALL), UNCACHED))  # on whichever route it picks
+    shim = read_times(run(time_calls([*STARTERS, *SMALL]), UNCACHED))  # on whichever route it picks
     shim |= read_times(run_offloaded(time_calls([*LARGE, *TIMES_OPENBLAS]), UNCACHED))
     default = time_nvblas([case for case in TIMES_NVBLAS if case[0] == "dgemm"], "")
     best = time_nvblas_at_its_best(products)
