@@ -73,10 +73,19 @@ static void lose_it_at_every_call(void) {
     }
 }
 
-/* The last call of a warm offload fetches the last piece, so all the others may be written by then. */
+/* The last call of a warm offload fetches the last piece, so all the others may be written by then. The pace
+ * of the copy threads changes the number of calls a little, so the one counted as last may never come. */
+static bool stops_near_the_end(void) {
+    enum { POINTS = 4 };
+    bool stopped = stops(0);
+    for (long back = 1; back < POINTS && doomed.has_window && !stopped; back++)
+        stopped = stops(back);
+    return stopped;
+}
+
 static void lose_it_at_a_sample(int nth) {
     is_cold = nth >= GS_FAMILY_COUNT && nth < 2 * GS_FAMILY_COUNT;
-    if (!is_cold && stops(0) != doomed.has_window)
+    if (!is_cold && stops_near_the_end() != doomed.has_window)
         fail_msg("case %d, of %s, has no window", nth, problem_routine(doomed_problem));
     is_cold = true;
     if (nth >= GS_FAMILY_COUNT)
