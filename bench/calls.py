@@ -27,7 +27,7 @@ LARGE: list[Case] = [(work, n) for work in PLOTTED for n in (2144, 4096, 8192, 1
 LARGE += [("dsyrk", 4096), ("dsyrk", 8192)]
 LARGEST_ON_THE_CPU = 8192
 # These go first, and are timed again later. Otherwise CUDA starts amid a small size's timed calls, and on a fresh
-# machine the first dgetrf reads its kernels from disk, which sends the next few to the CPU.
+# machine the first dgetrf may be slow enough to send the next few to the CPU.
 STARTERS: list[Case] = [("dgemm", 2144), (INVERSE, 2144)]
 
 TIMES_NVBLAS: Times = {("dgemm", n): 4.0 for n in (2144, 4096, 8192)} | {
