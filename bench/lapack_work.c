@@ -4,6 +4,7 @@
 
 #include "bench/lapack_probe.h"
 
+#include <dlfcn.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -154,16 +155,16 @@ static double check_condition(const problem *p) {
 }
 
 static void qr(problem *p) {
-    dgeqrf_(&p->n, &p->n, p->a, &p->n, p->values, p->work, &p->work_length, &p->info);
+    dgeqrf_(&p->m, &p->n, p->a, &p->m, p->values, p->work, &p->work_length, &p->info);
 }
 
 static double check_qr(const problem *p) {
     double *y = times(p, 'U', 'N', p->a, probe(p));
     for (int j = p->n - 1; j >= 0; j--) {
         const double *below = column(p, p->a, j) + j + 1;
-        double along = p->values[j] * (y[j] + dot(p->n - 1 - j, below, y + j + 1));
+        double along = p->values[j] * (y[j] + dot(p->m - 1 - j, below, y + j + 1));
         y[j] -= along;
-        add(p->n - 1 - j, -along, below, y + j + 1);
+        add(p->m - 1 - j, -along, below, y + j + 1);
     }
     return product_error(p, y);
 }
@@ -239,6 +240,40 @@ static double check_least_squares(const problem *p) {
     return mismatch(p, fitted, times(p, 'A', 'T', p->original, probe(p)), sqrt(p->m) * length_of(p->m, p->b));
 }
 
+typedef void linpack_dqrls(double *x, const int *n, const int *p, const double *y, const int *ny,
+                           const double *tol, double *b, double *rsd, double *qty, int *k, int *jpvt,
+                           double *qraux, double *work);
+
+/* As R's stats.so finds it: in libR.so, unless a preload comes first. */
+static linpack_dqrls *find_dqrls(void) {
+    linpack_dqrls *found = dlopen("libR.so", RTLD_LAZY | RTLD_GLOBAL) ? dlsym(RTLD_DEFAULT, "dqrls_") : NULL;
+    if (!found) {
+        fprintf(stderr, "dqrls needs R's library, from r-base-core: %s\n", dlerror());
+        exit(EXIT_FAILURE);
+    }
+    return found;
+}
+
+/* As R's lm calls it. The residuals and then the effects go to `u`, and the coefficients to `x`. */
+static void linear_model(problem *p) {
+    int rank = 0;
+    for (int j = 0; j < p->n; j++)
+        p->more_integers[j] = j + 1;
+    find_dqrls()(p->a, &p->m, &p->n, p->b, &ONE, &(double){1e-7}, p->x, p->u, p->u + p->m, &rank,
+                 p->more_integers, p->values, p->work);
+    p->info = p->n - rank;
+}
+
+/* The coefficients solve the normal equations, and the residuals are theirs. */
+static double check_linear_model(const problem *p) {
+    double *difference = times(p, 'A', 'N', p->original, copy_of(p->n, p->x));
+    add(p->m, 1, p->u, difference);
+    add(p->m, -1, p->b, difference);
+    const double error = length_of(p->m, difference) / (30 * p->n * DBL_EPSILON * length_of(p->m, p->b));
+    free(difference);
+    return error + check_least_squares(p);
+}
+
 const work works[] = {
     {"dpotrf-lower", 1, fill_definite, cholesky_lower, check_lower},
     {"dpotrf-upper", 1, fill_definite, cholesky_upper, check_upper},
@@ -252,12 +287,14 @@ const work works[] = {
     {"dgesdd-graded", 1, fill_graded, svd, check_graded_svd},
     {"dgeev", 1, fill_general, general_eigen, check_general_eigen},
     {"dgelsd", 50, fill_general, least_squares, check_least_squares},
+    {"dgeqrf-tall", 100, fill_general, qr, check_qr},
+    {"dqrls", 100, fill_general, linear_model, check_linear_model},
     {0},
 };
 
 static bool asks_for_workspace(const work *w) {
     return w->run != cholesky_lower && w->run != cholesky_upper && w->run != lu && w->run != solve &&
-           w->run != estimate_condition;
+           w->run != estimate_condition && w->run != linear_model;
 }
 
 /* Outputs and workspaces are touched beforehand, so that no route is timed with their page faults. */
@@ -268,7 +305,7 @@ problem problem_new(const work *w, int n) {
     problem p = {.m = n * w->rows_per_column, .n = n, .work_length = 4 * n, .integer_length = n};
     p.original = reals(elements);
     p.a = touched(elements);
-    p.u = touched(w->run == svd ? elements : 1);
+    p.u = touched(w->run == svd ? elements : 2 * (size_t)p.m);
     p.v = touched(has_vectors ? elements : 1);
     p.b = random_vector(p.m);
     p.x = reals((size_t)p.m);
