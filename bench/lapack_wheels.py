@@ -1,12 +1,13 @@
-"""Times NumPy's and SciPy's decompositions, and checks them. Usage: lapack_wheels.py once|median WORK:N...
+"""Times NumPy's and SciPy's decompositions, and checks them. Usage: lapack_wheels.py once|median|brief WORK:N...
 
-Prints "WORK N MILLISECONDS" for each, as bench_lapack does.
+Prints "WORK N MILLISECONDS" for each, as bench_lapack does. N may be ROWSxCOLUMNS. "brief" is "median" with fewer calls
+if they are slow. A work that has an answer to compare between runs also prints "answer WORK NUMBER...".
 """
 
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,10 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Random = np.random.Generator
 WARM_UP_SIZE = 256
+TIMED_CALLS = 3
+BRIEF_SECONDS = 0.5  # "brief" starts no further call once its timed ones have taken this long
 
 
 def times(a: Array, x: Array) -> Array:
@@ -37,12 +41,31 @@ def definite(a: Array) -> Array:
     return shifted
 
 
+def positive(a: Array) -> Array:
+    """The eigenvalues of a lie within about sqrt(n) of zero, so these have positive real parts."""
+    shifted: Array = a + 1.5 * len(a) ** 0.5 * np.eye(len(a))
+    return shifted
+
+
+def vector(random: Random, n: int) -> Array:
+    return random.standard_normal(n)
+
+
+def square(random: Random, n: int) -> Array:
+    return random.standard_normal((n, n))
+
+
+def probe(n: int) -> Array:
+    return vector(np.random.default_rng(2), n)
+
+
 class Work(NamedTuple):
     matrix: Callable[[Array], Array]  # from a random one
     run: Callable[[Array, Array], Any]
-    # From the matrix, the vector and the result: two vectors that must be equal.
+    # From the two operands and the result: two vectors that must be equal.
     sides: Callable[[Array, Array, Any], tuple[Array, Array]]
-    dimensions: int = 1  # 2 makes the vector a square matrix
+    second: Callable[[Random, int], Array] = vector  # the other operand, from the number of rows
+    answer: Callable[[Any], Array] | None = None  # numbers from the result, on which every route must agree
 
 
 def eigen_sides(a: Array, x: Array, result: Any) -> tuple[Array, Array]:
@@ -59,42 +82,148 @@ def cholesky_sides(a: Array, x: Array, lower: Any) -> tuple[Array, Array]:
     return times(lower, times(lower.T, x)), times(a, x)
 
 
+def inverse_sides(a: Array, x: Array, inverse: Any) -> tuple[Array, Array]:
+    return times(a, times(inverse, x)), x
+
+
+def row_means(a: Array) -> Array:
+    means: Array = a.mean(axis=1)
+    return means
+
+
+def solution_sides(a: Array, b: Array, solution: Any) -> tuple[Array, Array]:
+    return times(a, row_means(solution)), row_means(b)
+
+
+def pair_sides(a: Array, b: Array, result: Any) -> tuple[Array, Array]:
+    """A V = B V D, and V' B V = I."""
+    values, vectors = result
+    x = probe(len(values))
+    left = [times(a, times(vectors, x)), times(vectors.T, times(b, times(vectors, x)))]
+    return np.concatenate(left), np.concatenate([times(b, times(vectors, values * x)), x])
+
+
+def pivoted_sides(a: Array, x: Array, result: Any) -> tuple[Array, Array]:
+    q, r, pivots = result
+    return times(q, times(r, x[pivots])), times(a, x)
+
+
+def normal_sides(a: Array, b: Array, result: Any) -> tuple[Array, Array]:
+    return times(a.T, times(a, result[0])), times(a.T, b)
+
+
+def schur_sides(a: Array, x: Array, result: Any) -> tuple[Array, Array]:
+    t, z = result
+    return times(z, times(np.triu(t, -1), times(z.T, x))), times(a, x)
+
+
+def left_and_right_sides(a: Array, x: Array, result: Any) -> tuple[Array, Array]:
+    values, left, right = result
+    left = left.conj()
+    products = [times(a, times(right, x)), times(a.T, times(left, x))]
+    return np.concatenate(products), np.concatenate([times(right, values * x), times(left, values * x)])
+
+
+def lyapunov_sides(a: Array, q: Array, solution: Any) -> tuple[Array, Array]:
+    x = probe(len(a))
+    return times(a, times(solution, x)) + times(solution, times(a.T, x)), times(q, x)
+
+
 WORKS = {
     "np.linalg.eigh": Work(symmetric, lambda a, _: np.linalg.eigh(a), eigen_sides),
     "np.linalg.svd": Work(general, lambda a, _: np.linalg.svd(a), svd_sides),
     "scipy.linalg.eigh": Work(symmetric, lambda a, _: scipy.linalg.eigh(a), eigen_sides),
     "np.linalg.solve": Work(general, np.linalg.solve, lambda a, x, result: (times(a, result), x)),
-    "np.linalg.solve-matrix": Work(
-        general, np.linalg.solve, lambda a, b, result: (times(a, result.mean(axis=1)), b.mean(axis=1)), dimensions=2
-    ),
-    "np.linalg.inv": Work(general, lambda a, _: np.linalg.inv(a), lambda a, x, result: (times(a, times(result, x)), x)),
+    "np.linalg.solve-matrix": Work(general, np.linalg.solve, solution_sides, square),
+    "np.linalg.inv": Work(general, lambda a, _: np.linalg.inv(a), inverse_sides),
     "np.linalg.cholesky": Work(definite, lambda a, _: np.linalg.cholesky(a), cholesky_sides),
+    "eigh-pair": Work(
+        symmetric,
+        lambda a, b: scipy.linalg.eigh(a, b, subset_by_index=(0, len(a) // 10 - 1)),
+        pair_sides,
+        lambda random, n: definite(square(random, n)),
+        answer=lambda result: result[0],
+    ),
+    "solve-symmetric": Work(
+        symmetric,
+        scipy.linalg.solve,
+        solution_sides,
+        lambda random, n: random.standard_normal((n, n // 4)),
+        answer=row_means,
+    ),
+    "inv-symmetric": Work(symmetric, lambda a, _: scipy.linalg.inv(a), inverse_sides, answer=row_means),
+    "qr-pivoted": Work(
+        general,
+        lambda a, _: scipy.linalg.qr(a, pivoting=True),
+        pivoted_sides,
+        answer=lambda result: np.abs(result[1].diagonal()),
+    ),
+    "lstsq-gelsy": Work(
+        general,
+        lambda a, b: scipy.linalg.lstsq(a, b, lapack_driver="gelsy"),
+        normal_sides,
+        answer=lambda result: result[0],
+    ),
+    "schur": Work(
+        general, lambda a, _: scipy.linalg.schur(a), schur_sides, answer=lambda result: np.sort(result[0].diagonal())
+    ),
+    "sqrtm": Work(
+        positive,
+        lambda a, _: scipy.linalg.sqrtm(a),
+        lambda a, x, root: (times(root, times(root, x)), times(a, x)),
+        answer=row_means,
+    ),
+    "eig-left": Work(
+        general,
+        lambda a, _: scipy.linalg.eig(a, left=True),
+        left_and_right_sides,
+        answer=lambda result: np.sort(np.abs(result[0])),
+    ),
+    "lyapunov": Work(
+        lambda a: -positive(a),
+        scipy.linalg.solve_continuous_lyapunov,
+        lyapunov_sides,
+        lambda random, n: -definite(square(random, n)),
+        answer=row_means,
+    ),
 }
 
 
-def measure(work: Work, n: int, calls: int) -> list[float]:
+def checked_calls(work: Work, shape: list[int]) -> Iterator[tuple[float, Array | None]]:
+    """The seconds and the answer of one call after another."""
     random = np.random.default_rng(1)
-    a, x = work.matrix(random.standard_normal((n, n))), random.standard_normal((n,) * work.dimensions)
-    seconds = []
-    for _ in range(calls):
+    rows, columns = shape[0], shape[-1]
+    a, x = work.matrix(random.standard_normal((rows, columns))), work.second(random, rows)
+    while True:
         start = time.perf_counter()
         result = work.run(a, x)
-        seconds.append(time.perf_counter() - start)
-        np.testing.assert_allclose(*work.sides(a, x, result), rtol=0, atol=1e-11 * n)
+        seconds = time.perf_counter() - start
+        np.testing.assert_allclose(*work.sides(a, x, result), rtol=0, atol=1e-11 * rows, equal_nan=False)
+        answer = work.answer(result) if work.answer else None
         del result
-    return seconds
+        yield seconds, answer
+
+
+def measure(work: Work, shape: list[int], mode: str) -> tuple[float, Array | None]:
+    calls = checked_calls(work, shape)
+    if mode == "once":
+        next(checked_calls(work, [min(n, WARM_UP_SIZE) for n in shape]))
+        return next(calls)
+    next(calls)
+    seconds: list[float] = []
+    while len(seconds) < TIMED_CALLS and (mode != "brief" or sum(seconds) < BRIEF_SECONDS):
+        taken, answer = next(calls)
+        seconds.append(taken)
+    return statistics.median(seconds), answer
 
 
 def main() -> None:
     for case in sys.argv[2:]:
         name, size = case.split(":")
-        work, n = WORKS[name], int(size)
-        if sys.argv[1] == "once":
-            measure(work, min(n, WARM_UP_SIZE), 1)
-            seconds = measure(work, n, 1)
-        else:
-            seconds = measure(work, n, 4)[1:]
-        print(name, n, 1e3 * statistics.median(seconds), flush=True)
+        seconds, answer = measure(WORKS[name], [int(n) for n in size.split("x")], sys.argv[1])
+        print(name, size, 1e3 * seconds, flush=True)
+        if answer is not None:
+            print("answer", name, *answer, flush=True)
 
 
 if __name__ == "__main__":

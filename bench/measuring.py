@@ -50,11 +50,16 @@ def run_reported(command: Iterable[object], environment: dict[str, str]) -> tupl
         return lines, json.load(report)["routines"]
 
 
+def is_mostly_offloaded(counts: dict[str, Any]) -> bool:
+    """Of a routine in the report. The policy may try the CPU now and then."""
+    return bool(2 * (counts["cpu_calls"] - counts["reasons"].get("workspace_query", 0)) <= counts["gpu_calls"])
+
+
 def run_offloaded(command: Iterable[object], environment: dict[str, str]) -> list[str]:
-    """As run(), but refuses a figure unless most calls ran on the GPU. The policy may try the CPU now and then."""
+    """As run(), but refuses a figure unless most calls ran on the GPU."""
     lines, routines = run_reported(command, environment)
     for name, counts in routines.items():
-        if 2 * (counts["cpu_calls"] - counts["reasons"].get("workspace_query", 0)) > counts["gpu_calls"]:
+        if not is_mostly_offloaded(counts):
             sys.exit(f"{name} did not stay on the GPU: {counts['reasons']}")
     return lines
 

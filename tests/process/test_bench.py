@@ -84,6 +84,49 @@ def test_every_shape_is_a_valid_call(monkeypatch):
         assert result.counts(name.split("-")[0])["gpu_calls"] > 0, name
 
 
+def run_drivers(*options, status=0, **settings):
+    """A dry run of the part drivers."""
+    command = [sys.executable, "-B", ROOT / "bench/run", "drivers", "--shrink", 16, *options]
+    return run(*command, preload=False, report=False, status=status, OPENBLAS_NUM_THREADS=1, **FAKE, **settings)
+
+
+def test_every_driver_of_scipy_is_timed_on_the_gpu():
+    table = run_drivers().stdout
+    assert len(re.findall(r"\d( \| [.e\d-]+){3} \| at least ", table)) == 9
+    assert re.search(r"6200x62( \| [.e\d-]+){3} \| at most 2|dqrls was left out", table)
+
+
+@pytest.mark.big
+def test_dqrls_is_timed_beside_dgeqrf():
+    assert re.search(r"6200x62( \| [.e\d-]+){3} \| at most 2", run_drivers("--rows", "dqrls").stdout)
+
+
+def test_a_driver_on_the_cpu_gives_its_reasons_and_no_figure():
+    result = run_drivers("--rows", "eig-left,schur", status=1, FAKE_GPU_DEVICES=0)
+    assert result.stdout.count("| not measured | at least") == 2
+    assert re.search(r"eig-left: dgeev ran on the CPU: .*no_gpu", result.stderr)
+
+
+@pytest.mark.usefixtures("page")
+@pytest.mark.parametrize("answer", ["1 2.001", "1 nan", "1"])
+def test_a_driver_with_another_answer_gives_no_figure(monkeypatch, answer):
+    import drivers
+    from publishing import Section
+
+    report = {"dgees": {"gpu_calls": 2, "cpu_calls": 0, "gpu_seconds": 1.0, "cpu_seconds": 0.0, "reasons": {}}}
+    monkeypatch.setattr(drivers, "run", lambda _: ["schur 1500 9", "answer schur 1 2"])
+    monkeypatch.setattr(drivers, "run_reported", lambda *_: (["schur 1500 3", f"answer schur {answer}"], report))
+    with pytest.raises(SystemExit, match="schur: its answer differs"):
+        drivers.drivers(Section("drivers", publishes=False), ["schur"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [(["--rows", "shur"], "there is no row 'shur'"), (["--publish"], "only whole and at full")]
+)
+def test_drivers_refuses_bad_options(options, message):
+    assert message in run_drivers(*options, status=2).stderr
+
+
 def run_programs(*options, status=0):
     """A dry run of the part programs."""
     command = [sys.executable, "-B", ROOT / "bench/run", "programs", "--shrink", 16, *options]
