@@ -259,9 +259,14 @@ static bool ran_as_planned(const gs_routing *routing) {
            (routing->outcome.cache_hits > 0) == gs_is_resident(&routing->planned);
 }
 
+/* SciPy tries potrf on any symmetric matrix. One that fails in its first columns says nothing of the next. */
+static bool ended_early(const gs_call *call) {
+    return gs_kind_of(call->routine) == GS_CHOLESKY && gs_get_integer(call, call->lapack.info, 0) != 0;
+}
+
 static void learn(const gs_routing *routing, const gs_call *call, double cpu_seconds, bool inner) {
     gs_history_learn(call, &routing->hints, &routing->feedback);
-    if (routing->learns && cpu_seconds > 0)
+    if (routing->learns && cpu_seconds > 0 && !ended_early(call))
         gs_timings_learn(call->routine, &routing->work, false, cpu_seconds);
     /* A call that the GPU hands back costs both times, and one like it is likely to again. */
     if (routing->learns && ran_as_planned(routing))
