@@ -42,6 +42,7 @@ static inline const gs_exported_name *first_name_of(gs_routine routine) {
         GS_REST(GS_FOR_ARGUMENTS(FORTRAN_PARAMETER, p, list) GS_FOR_ARGUMENTS(FORTRAN_LENGTH, p, list)));
 #define DECLARE_CBLAS(p, symbol, list) void symbol(int layout GS_FOR_ARGUMENTS(CBLAS_PARAMETER, p, list));
 #define DECLARE_LAPACK DECLARE_FORTRAN
+#define DECLARE_LINPACK GS_NOTHING /* R's, which is not linked */
 #define DECLARE_FORTRAN_BATCH DECLARE_FORTRAN
 #define DECLARE_CBLAS_BATCH DECLARE_CBLAS
 #define DECLARE_CBLAS_GROUPS GS_NOTHING

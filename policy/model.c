@@ -20,8 +20,9 @@ static const double UNHIDDEN_SHARE = 0.25; /* of the shorter of kernels and copi
 static const struct {
     double cpu_share, gpu_share;   /* of the rate on large products */
     double cpu_column, gpu_column; /* seconds for each sequential step */
-    double latency; /* waking threads, a copy each way and a launch; less in a tight loop of short calls */
-    bool pipelined; /* copies overlap kernels */
+    double latency;  /* waking threads, a copy each way and a launch; less in a tight loop of short calls */
+    bool pipelined;  /* copies overlap kernels */
+    double cpu_rate; /* if set, it computes no faster than this, however many cores it has */
     double cpu_readers; /* if set, the CPU reads the operands no faster than this many cores read memory */
 } kinds[] = {
     [GS_STREAMING] = {.cpu_share = 1, .gpu_share = 1, .latency = 60e-6},
@@ -52,6 +53,12 @@ static const struct {
         {.cpu_share = 0.15, .gpu_share = 0.1, .cpu_column = 30e-6, .gpu_column = 50e-6, .latency = 3e-3},
     [GS_GENERAL_VALUES] =
         {.cpu_share = 0.1, .gpu_share = 0.01, .cpu_column = 100e-6, .gpu_column = 220e-6, .latency = 3e-3},
+    [GS_INDEFINITE] =
+        {.cpu_share = 0.15, .gpu_share = 0.1, .cpu_column = 5e-6, .gpu_column = 15e-6, .latency = 600e-6},
+    [GS_PIVOTED_QR] =
+        {.cpu_share = 0.07, .gpu_share = 0.1, .cpu_column = 10e-6, .gpu_column = 15e-6, .latency = 600e-6},
+    [GS_UNBLOCKED] =
+        {.cpu_share = 0.1, .gpu_share = 0.2, .gpu_column = 4e-6, .latency = 600e-6, .cpu_rate = 10e9},
 };
 
 const gs_gpu_rates gs_unknown_gpu = {.flops = {15e12, 12e12}, .bandwidth = 600e9};
@@ -88,6 +95,8 @@ gs_times gs_predict(const gs_machine *machine, const gs_work *work) {
         reading = gs_larger(reading, touched / (kinds[work->kind].cpu_readers * CORE_READ_RATE));
     double arithmetic =
         work->items * ITEM_SECONDS + work->flops / (machine->cpu_flops[wide] * kinds[work->kind].cpu_share);
+    if (kinds[work->kind].cpu_rate > 0)
+        arithmetic = gs_larger(arithmetic, work->flops / kinds[work->kind].cpu_rate);
     gs_times times = {
         .cpu = gs_is_level2(work->kind) ? reading : gs_larger(arithmetic, reading),
         .kernel = gs_larger(work->flops / (machine->gpu.flops[wide] * kinds[work->kind].gpu_share),

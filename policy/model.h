@@ -31,6 +31,9 @@ typedef enum {
     GS_HERMITIAN_VALUES, /* these three iterate */
     GS_SINGULAR_VALUES,
     GS_GENERAL_VALUES,
+    GS_INDEFINITE, /* these two choose each pivot in one block of the GPU's threads */
+    GS_PIVOTED_QR,
+    GS_UNBLOCKED, /* what the CPU library does by level 1 or 2 */
 } gs_work_kind;
 
 static inline double gs_larger(double a, double b) {

@@ -65,6 +65,7 @@ static const int64_t QUERY = -1; /* in either width */
     GS_PAST_GATE(symbol, GS_ROUTINE(id, GS_PRECISION_##p), (int layout EACH(CBLAS_PARAMETER, p, list)), \
                  (layout EACH(NAME, p, list)),                                                          \
                  (READ(CBLAS_VALUE, p, family, list), gs_describe_cblas((gs_cblas){call, layout})))
+#define LINPACK_ENTRY FORTRAN_ENTRY
 #define FORTRAN_BATCH_ENTRY FORTRAN_ENTRY
 #define CBLAS_BATCH_ENTRY CBLAS_ENTRY
 #define CBLAS_GROUPS_ENTRY GS_NOTHING /* their arguments are arrays: see groups.c */

@@ -408,6 +408,7 @@ by_caller: /* x16 is the gs_symbol, x30 the return address. x8 may point at room
 #define SPELLINGS_FORTRAN four_spellings
 #define SPELLINGS_LAPACK four_spellings
 #define SPELLINGS_CBLAS four_spellings
+#define SPELLINGS_LINPACK one_spelling
 #define SPELLINGS_FORTRAN_BATCH one_spelling
 #define SPELLINGS_CBLAS_BATCH one_spelling
 #define SPELLINGS_CBLAS_GROUPS one_spelling

@@ -1,4 +1,4 @@
-/* The routines that can be offloaded: each family in four precisions. */
+/* The routines that can be offloaded: each family in up to four precisions. */
 #pragma once
 
 #include "policy/model.h"
@@ -27,19 +27,22 @@ static inline gs_precision gs_precision_of(gs_routine routine) {
 /* What routines.def says of a family. */
 typedef struct {
     char name[GS_PRECISION_COUNT][16];
-    bool is_hermitian_twin;
+    unsigned precisions; /* a bit for each that it comes in */
     gs_work_kind kind;
     double gate_flops; /* the most operations for each unit of the product that its gate compares */
 } gs_row;
 
-#define GS_IS_TWIN_SDCZ false
-#define GS_IS_TWIN_CZ true
+enum {
+    GS_PRECISIONS_D = 1 << GS_D,
+    GS_PRECISIONS_CZ = 1 << GS_C | 1 << GS_Z,
+    GS_PRECISIONS_SDCZ = 1 << GS_S | GS_PRECISIONS_D | GS_PRECISIONS_CZ,
+};
 
 static inline const gs_row *gs_row_of(gs_routine routine) {
     static const gs_row rows[] = {
 #define ROW(id, name, complex_name, precisions, kind, gate, ...)   \
     {{"s" #name, "d" #name, "c" #complex_name, "z" #complex_name}, \
-     GS_IS_TWIN_##precisions,                                      \
+     GS_PRECISIONS_##precisions,                                   \
      kind,                                                         \
      GS_FIRST(GS_##gate)},
 #include "src/call/routines.def"
@@ -53,11 +56,11 @@ static inline gs_work_kind gs_kind_of(gs_routine routine) {
 
 /* Whether the family is the Hermitian twin of a symmetric one, and so has no real routines. */
 static inline bool gs_is_hermitian(gs_routine routine) {
-    return gs_row_of(routine)->is_hermitian_twin;
+    return gs_row_of(routine)->precisions == GS_PRECISIONS_CZ;
 }
 
 static inline bool gs_routine_exists(gs_routine routine) {
-    return !gs_is_hermitian(routine) || gs_is_complex(gs_precision_of(routine));
+    return gs_row_of(routine)->precisions >> gs_precision_of(routine) & 1;
 }
 
 static inline size_t gs_real_size(gs_precision precision) {

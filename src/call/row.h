@@ -86,6 +86,7 @@
 #define GS_NAMES_FORTRAN(...) FORTRAN, __VA_ARGS__
 #define GS_NAMES_CBLAS(...) CBLAS, __VA_ARGS__
 #define GS_NAMES_LAPACK(...) LAPACK, __VA_ARGS__
+#define GS_NAMES_LINPACK(...) LINPACK, __VA_ARGS__
 #define GS_NAMES_FORTRAN_BATCH(...) FORTRAN_BATCH, __VA_ARGS__
 #define GS_NAMES_CBLAS_BATCH(...) CBLAS_BATCH, __VA_ARGS__
 #define GS_NAMES_CBLAS_GROUPS(...) CBLAS_GROUPS, __VA_ARGS__
@@ -93,6 +94,7 @@
 #define GS_IS_CBLAS_FORTRAN 0
 #define GS_IS_CBLAS_CBLAS 1
 #define GS_IS_CBLAS_LAPACK 0
+#define GS_IS_CBLAS_LINPACK 0
 #define GS_IS_CBLAS_FORTRAN_BATCH 0
 #define GS_IS_CBLAS_CBLAS_BATCH 1
 #define GS_IS_CBLAS_CBLAS_GROUPS 1
@@ -111,6 +113,7 @@
 #define GS_LISTS_3(F, row, in, l1, ...) GS_LISTS_1(F, row, in, l1, ) GS_LISTS_2(F, row, in, __VA_ARGS__)
 #define GS_LISTS_4(F, row, in, l1, l2, ...) GS_LISTS_2(F, row, in, l1, l2) GS_LISTS_2(F, row, in, __VA_ARGS__)
 #define GS_LIST(in, ...) in(__VA_ARGS__)
+#define GS_IN_D(F, row, interface, in_d) F(interface, d, in_d, row)
 #define GS_IN_CZ(F, row, interface, in_c, in_z) F(interface, c, in_c, row) F(interface, z, in_z, row)
 #define GS_IN_SDCZ(F, row, interface, in_s, in_d, ...) \
     F(interface, s, in_s, row) F(interface, d, in_d, row) GS_IN_CZ(F, row, interface, __VA_ARGS__)

@@ -168,6 +168,16 @@ static bool can_replace(void *own, void *chosen, const char *name, int width) {
     return false;
 }
 
+static gs_found search_program(const gs_modules *modules, const gs_module *caller, const char *name,
+                               int width) {
+    gs_found found = look_in_program(modules, caller, name, width, false);
+    const gs_module *library = gs_module_at(modules, found.routine);
+    if (library && library != caller)
+        gs_module_keep(library);
+    dlerror();
+    return found;
+}
+
 gs_found gs_search(const gs_modules *modules, const gs_module *caller, const char *name, int width) {
     gs_found found = look_in_program(modules, caller, name, width, true);
     bool user_chose = false;
@@ -179,18 +189,10 @@ gs_found gs_search(const gs_modules *modules, const gs_module *caller, const cha
         found.routine = look_in(DEFAULT_LIBRARY, name);
     else if (library && (library != caller || found.validity != GS_FOR_CALLER))
         gs_module_keep(library);
+    if (!found.routine) /* the library that stands in for -lblas may lack what another of the program's has */
+        found = search_program(modules, caller, name, width);
     if (!found.routine)
         give_up(modules, name, user_chose ? gs_options.cpu_blas : DEFAULT_LIBRARY);
-    dlerror();
-    return found;
-}
-
-static gs_found search_program(const gs_modules *modules, const gs_module *caller, const char *name,
-                               int width) {
-    gs_found found = look_in_program(modules, caller, name, width, false);
-    const gs_module *library = gs_module_at(modules, found.routine);
-    if (library && library != caller)
-        gs_module_keep(library);
     dlerror();
     return found;
 }

@@ -1,6 +1,8 @@
 /* What the host and our kernels exchange. Precision is data, so each kernel exists once. */
 #pragma once
 
+#include "src/device/complex.h"
+
 #include <stdint.h>
 
 // clang-format off
@@ -10,7 +12,10 @@
     X(GS_RESCALE, rescale) X(GS_MULTIPLY_BAND, multiply_band) \
     X(GS_MULTIPLY_PROBES, multiply_probes) X(GS_ADD_SLICES, add_slices) \
     X(GS_GRAM_OF_PANELS, gram_of_panels) X(GS_FORM_T_OF_PANELS, form_t_of_panels) X(GS_APPLY_PANEL, apply_panel) \
-    X(GS_BEGIN_ITEMS, begin_items) X(GS_END_FACTORS, end_factors) X(GS_END_INVERSES, end_inverses)
+    X(GS_BEGIN_ITEMS, begin_items) X(GS_END_FACTORS, end_factors) X(GS_END_INVERSES, end_inverses) \
+    X(GS_FACTOR_LDL_PANEL, factor_ldl_panel) X(GS_UNPACK_LDL, unpack_ldl) X(GS_MIX_ROWS, mix_rows) \
+    X(GS_CHOOSE_COLUMNS, choose_columns) X(GS_MEASURE_TAILS, measure_tails) \
+    X(GS_SOLVE_SYLVESTER_WAVE, solve_sylvester_wave)
 // clang-format on
 #define GS_KERNEL_ID(id, name) id,
 typedef enum { GS_KERNELS(GS_KERNEL_ID) GS_KERNEL_COUNT } gs_kernel;
@@ -137,6 +142,84 @@ typedef struct {
     double *products;
     int32_t earlier_blocks;
 } gs_panel_step;
+
+/* Of a further matrix in the kernel's precision. */
+typedef struct {
+    void *data;
+    int64_t ld;
+} gs_place_of_matrix;
+
+enum {
+    GS_LDL_PANEL = 32,                 /* a wider one leaves less to gemm, and more to a single block */
+    GS_LDL_COLUMNS = GS_LDL_PANEL + 1, /* a pair may end beyond it */
+    GS_OPENS_PAIR = -1,
+};
+
+/* Factors the panel that begins at column `first`, or one later if a pair took that. What lies beyond the
+ * panel is then to lose L W*. Both are as high as the matrix, and start as zeros. A row's partner is the one
+ * that it changed places with in its step; or GS_OPENS_PAIR for the first row of a pivot of order two. */
+typedef struct {
+    gs_place_of_matrix l, w;
+    int64_t *partners;
+    int64_t first;
+    int32_t hermitian;
+    int32_t prefers_last; /* of equal candidates */
+} gs_ldl_panel;
+
+/* Makes LAPACK's factors a plain unit triangle. `d` gets each element of D's diagonal, and the one below. */
+typedef struct {
+    const int64_t *partners;
+    gs_complex *d;
+} gs_ldl_unpacking;
+
+/* A row of a matrix with blocks of order one and two on its diagonal. The partner is the other row of its
+ * block, or itself. */
+typedef struct {
+    gs_complex own, other;
+    int64_t partner;
+} gs_block_row;
+
+/* Multiplies by such a matrix from the left. */
+typedef struct {
+    const gs_block_row *rows;
+} gs_row_mixing;
+
+/* Squared. `left` is that of the part orthogonal to the columns chosen so far. */
+typedef struct {
+    double at_start, left;
+} gs_column_lengths;
+
+enum { GS_CHOICE_PANEL = 32 };
+
+/* Brings up to `count` more columns to the front of `order`, by LAPACK's interchanges. The Gram matrix is
+ * then to lose L L*. It stops where the longest has no more left than `least`, or than `least_share` of what
+ * any candidate had at the start. */
+typedef struct {
+    gs_place_of_matrix l;
+    int64_t *order, *chosen;
+    gs_column_lengths *lengths;
+    int64_t first, count;
+    double least, least_share;
+} gs_column_choice;
+
+/* For each column of R, the most by which its part from some row on is longer than the diagonal element of
+ * that row, as a ratio of squares. Rows before `first` do not count. */
+typedef struct {
+    double *tails;
+    int64_t first;
+} gs_tail_measuring;
+
+/* The kernel's matrix is C, in which X grows. A cell is where a diagonal block of A meets one of B, and a
+ * wave the cells whose two numbers add up to `wave`. Each takes one block of threads, from that of
+ * `first_row` on. The lists say where those blocks begin. What lies before the first of either has been
+ * subtracted. */
+typedef struct {
+    gs_place_of_matrix a, b;
+    const int64_t *row_starts, *column_starts;
+    int64_t wave, first_row, cells;
+    double sign, least_pivot;
+    int32_t *is_singular;
+} gs_sylvester_wave;
 
 /* The info of an item that the CPU library has to redo: for its guard, or for its check. */
 enum { GS_REDO = -1000, GS_REJECTED = -1001 };

@@ -1,6 +1,7 @@
 /* The kernels declared in kernels.h, as one module. */
 #include "src/device/kernels_band.cuh"
 #include "src/device/kernels_batch.cuh"
+#include "src/device/kernels_blocks.cuh"
 #include "src/device/kernels_common.cuh"
 #include "src/device/kernels_householder.cuh"
 #include "src/device/kernels_probe.cuh"

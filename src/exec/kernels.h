@@ -10,6 +10,10 @@ static inline int64_t gs_blocks_for(int64_t threads) {
     return gs_divide_up(threads, GS_KERNEL_THREADS);
 }
 
+static inline gs_place_of_matrix gs_place_of(gs_view view) {
+    return (gs_place_of_matrix){view.data, view.ld};
+}
+
 /* A part of a matrix, with its diagonal or without. */
 static inline gs_diagonals gs_diagonals_of(gs_part part, bool with_diagonal) {
     return (gs_diagonals){part == GS_UPPER ? !with_diagonal : INT64_MIN,
@@ -31,6 +35,11 @@ static inline void gs_set_identity(gs_job *job, gs_view matrix) {
 void gs_gather(gs_job *job, gs_view to, gs_view from, const int64_t *order, bool by_rows);
 
 void gs_rescale(gs_job *job, gs_view matrix, gs_rescaling rescaling);
+
+/* `rows` are in GPU memory. */
+static inline void gs_mix_rows(gs_job *job, gs_view matrix, const gs_block_row *rows) {
+    gs_launch(job, GS_MIX_ROWS, matrix.cols, matrix, &(gs_row_mixing){rows});
+}
 
 /* Conjugates a contiguous complex vector. */
 void gs_conjugate(gs_job *job, void *vector, int64_t length);

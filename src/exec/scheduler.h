@@ -19,8 +19,12 @@ typedef struct {
     gs_call *(*make)(int bit_index); /* the call and its operands in one block, to be freed; or NULL */
 } gs_warm_up;
 
-/* Calls of one kind and precision use much the same kernels. */
+/* Calls of one kind and precision use much the same kernels, and some kinds use those of another. */
 static inline uint64_t gs_sample_bit(gs_work_kind kind, gs_precision precision) {
+    if (kind == GS_SOLVE || kind == GS_INVERSION || kind == GS_INDEFINITE || kind == GS_UNBLOCKED)
+        kind = GS_TRIANGULAR;
+    if (kind == GS_REFLECTION || kind == GS_PIVOTED_QR)
+        kind = GS_QR;
     return UINT64_C(1) << (kind * GS_PRECISION_COUNT + precision);
 }
 _Static_assert((GS_GENERAL_VALUES + 1) * GS_PRECISION_COUNT <= 64, "each sample has a bit");

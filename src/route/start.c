@@ -35,7 +35,7 @@ gs_gpu_state gs_gpu_state_for(const gs_call *call) {
 
 void gs_note_missed_call(const gs_call *call, double saving) {
     missed.nanoseconds += (int64_t)(1e9 * saving);
-    missed.samples |= gs_sample_bit(gs_sample_kind(gs_kind_of(call->routine)), gs_call_precision(call));
+    missed.samples |= gs_sample_bit(gs_kind_of(call->routine), gs_call_precision(call));
     missed.stages |= 1U << call->family->needs;
 }
 

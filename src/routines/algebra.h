@@ -58,12 +58,40 @@ void gs_copy(gs_job *job, gs_op op, gs_view from, gs_view to);
 /* The same into new scratch memory. */
 gs_view gs_copy_of(gs_job *job, gs_op op, gs_view from);
 
-/* Completes a Hermitian matrix from one triangle. */
+/* Each completes a matrix from one triangle. */
 void gs_complete_hermitian(gs_job *job, gs_view square, gs_part stored);
+void gs_complete_symmetric(gs_job *job, gs_view square, gs_part stored, bool hermitian);
+
+/* From the adjoint of a lower one, whose diagonal is real. */
+void gs_set_upper_triangle(gs_job *job, gs_view square, gs_view lower);
+
+/* A copy in new scratch memory of what is on the host. */
+void *gs_send(gs_job *job, const void *from, size_t bytes);
+
+/* Row or column j becomes what order[j] was. `order` is on the host. */
+void gs_permute(gs_job *job, gs_view matrix, const int64_t *order, bool by_rows);
+
+/* The order that undoes another; NULL if the job has ended. */
+const int64_t *gs_inverse_order(gs_job *job, const int64_t *order, int64_t length);
+
+void gs_reverse(gs_job *job, gs_view matrix, bool by_rows);
+
+/* Reverses rows and columns, which makes an upper triangle a lower one. */
+static inline void gs_flip(gs_job *job, gs_view square) {
+    gs_reverse(job, square, true);
+    gs_reverse(job, square, false);
+}
 
 /* A matrix's diagonal, as one row. */
 static inline gs_view gs_diagonal_of(gs_view square) {
     return (gs_view){square.data, 1, square.cols, square.ld + 1, square.element, 0};
+}
+
+/* The one below it, or the one above. */
+static inline gs_view gs_next_diagonal(gs_view square, gs_part side) {
+    const int64_t below = side == GS_LOWER;
+    return gs_diagonal_of(
+        gs_view_block(square, (gs_block){below, square.rows - !below, !below, square.cols - below}));
 }
 
 /* `to` becomes `from` times a diagonal matrix on `side`, and may be `from` itself. The diagonal is real
@@ -72,3 +100,15 @@ void gs_dev_dgmm(gs_job *job, gs_side side, const void *diagonal, gs_view from, 
 
 /* A contiguous vector on the host, once the stream has got there; NULL if the job has ended. */
 void *gs_fetch(gs_job *job, gs_view vector);
+
+/* The same for a diagonal. */
+static inline void *gs_fetch_diagonal(gs_job *job, gs_view diagonal) {
+    return gs_fetch(job, gs_copy_of(job, GS_OP_NONE, diagonal));
+}
+
+/* Element `index` of an array on the host, in the call's precision. */
+static inline gs_complex gs_get_complex(const gs_call *call, const void *array, int64_t index) {
+    return gs_call_is_complex(call)
+               ? (gs_complex){gs_get_real(call, array, 2 * index), gs_get_real(call, array, 2 * index + 1)}
+               : (gs_complex){gs_get_real(call, array, index), 0};
+}

@@ -93,61 +93,54 @@ typedef struct {
     const gs_call *call;
     char *real, *imaginary;
     int64_t step;
+    gs_side side;
 } vector;
 
-typedef struct {
-    double real, imaginary;
-} number;
-
-static number get(const vector *v, int64_t i) {
-    return (number){gs_get_real(v->call, v->real, i * v->step),
-                    v->imaginary ? gs_get_real(v->call, v->imaginary, i * v->step) : 0};
+static gs_complex get(const vector *v, int64_t i) {
+    return (gs_complex){gs_get_real(v->call, v->real, i * v->step),
+                        v->imaginary ? gs_get_real(v->call, v->imaginary, i * v->step) : 0};
 }
 
-static void set(const vector *v, int64_t i, number value) {
-    gs_set_real(v->call, v->real, i * v->step, value.real);
+static void set(const vector *v, int64_t i, gs_complex value) {
+    gs_set_real(v->call, v->real, i * v->step, value.re);
     if (v->imaginary)
-        gs_set_real(v->call, v->imaginary, i * v->step, value.imaginary);
-}
-
-static number times(number a, number b) {
-    return (number){a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+        gs_set_real(v->call, v->imaginary, i * v->step, value.im);
 }
 
 /* Element i as the balancing scales it, times `factor`. */
-static number scaled(const vector *v, const gs_balanced *b, int64_t i, double factor) {
+static gs_complex scaled(const vector *v, const gs_balanced *b, int64_t i, double factor) {
     bool inside = i + 1 >= b->low && i + 1 <= b->high && b->low < b->high;
-    return times(times(get(v, i), (number){inside ? gs_get_real(v->call, b->scale, i) : 1, 0}),
-                 (number){factor, 0});
+    const double scale = inside ? gs_get_real(v->call, b->scale, i) : 1;
+    return gs_times_real(gs_times_real(get(v, i), v->side == GS_LEFT ? 1 / scale : scale), factor);
 }
 
 static void normalise(const vector *v, const gs_balanced *b) {
     const int64_t n = v->call->size[GS_N];
     double bound = 0; /* keeps the squares in range */
     for (int64_t i = 0; i < n; i++) {
-        number x = scaled(v, b, i, 1);
-        bound = gs_larger(bound, fabs(x.real) + fabs(x.imaginary));
+        gs_complex x = scaled(v, b, i, 1);
+        bound = gs_larger(bound, gs_abs1(x));
     }
     double sum = 0;
     double most = 0;
     int64_t largest = 0;
     for (int64_t i = 0; i < n; i++) {
-        number x = scaled(v, b, i, 1 / bound);
-        double square = x.real * x.real + x.imaginary * x.imaginary;
+        gs_complex x = scaled(v, b, i, 1 / bound);
+        double square = gs_square(x);
         sum += square;
         largest = square > most ? i : largest;
         most = gs_larger(most, square);
     }
-    number turn = scaled(v, b, largest, 1 / bound / __builtin_sqrt(sum * most));
-    turn.imaginary = -turn.imaginary;
+    gs_complex turn = scaled(v, b, largest, 1 / bound / __builtin_sqrt(sum * most));
+    turn.im = -turn.im;
     for (int64_t i = 0; i < n; i++)
-        set(v, i, times(scaled(v, b, i, 1 / bound), turn));
-    set(v, largest, (number){get(v, largest).real, 0});
+        set(v, i, gs_product(scaled(v, b, i, 1 / bound), turn));
+    set(v, largest, (gs_complex){get(v, largest).re, 0});
 }
 
 static void swap_back(const vector *v, const gs_balanced *b, int64_t i) {
     int64_t other = (int64_t)gs_get_real(v->call, b->scale, i) - 1;
-    number moved = get(v, i);
+    gs_complex moved = get(v, i);
     set(v, i, get(v, other));
     set(v, other, moved);
 }
@@ -157,6 +150,7 @@ typedef struct {
     const gs_balanced *balanced;
     const gs_operand *vectors;
     const void *imaginary_parts;
+    gs_side side;
 } unbalancing;
 
 static void unbalance_column(const void *context, int column) {
@@ -164,9 +158,9 @@ static void unbalance_column(const void *context, int column) {
     const gs_call *call = work->call;
     const gs_balanced *b = work->balanced;
     const int64_t pitch = work->vectors->ld * work->vectors->element;
-    vector v = {call, work->vectors->data + column * pitch, NULL, 1};
+    vector v = {call, work->vectors->data + column * pitch, NULL, 1, work->side};
     if (gs_call_is_complex(call))
-        v = (vector){call, v.real, v.real + work->vectors->element / 2, 2};
+        v = (vector){call, v.real, v.real + work->vectors->element / 2, 2, work->side};
     else if (gs_get_real(call, work->imaginary_parts, column) > 0)
         v.imaginary = v.real + pitch;
     else if (gs_get_real(call, work->imaginary_parts, column) < 0)
@@ -178,8 +172,8 @@ static void unbalance_column(const void *context, int column) {
         swap_back(&v, b, i);
 }
 
-void gs_unbalance(const gs_call *call, const gs_balanced *balanced, const gs_operand *vectors,
+void gs_unbalance(const gs_call *call, const gs_balanced *balanced, gs_side side, const gs_operand *vectors,
                   const void *imaginary_parts) {
-    gs_parallel_for(unbalance_column, &(unbalancing){call, balanced, vectors, imaginary_parts},
+    gs_parallel_for(unbalance_column, &(unbalancing){call, balanced, vectors, imaginary_parts, side},
                     (int)vectors->cols);
 }

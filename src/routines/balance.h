@@ -15,8 +15,8 @@ typedef struct {
  * The result is to be freed, and is NULL unless the reason is GS_OK. */
 gs_reason gs_balance(const gs_call *call, char job, gs_balanced **balanced);
 
-/* Turns the right eigenvectors of the copy into those of the original, with LAPACK's norm of one and a real
+/* Turns the eigenvectors of the copy into those of the original, with LAPACK's norm of one and a real
  * largest element. `imaginary_parts` of the eigenvalues say which columns of a real matrix are pairs. For a
  * queue's thread. */
-void gs_unbalance(const gs_call *call, const gs_balanced *balanced, const gs_operand *vectors,
+void gs_unbalance(const gs_call *call, const gs_balanced *balanced, gs_side side, const gs_operand *vectors,
                   const void *imaginary_parts);

@@ -8,10 +8,12 @@
  * its length may be 30 root n epsilons. Some of those tests take half our epsilon. */
 static const double LAPACK_THRESHOLD = 30;
 
+double gs_allowed_error(const gs_call *call, int64_t order) {
+    return LAPACK_THRESHOLD * __builtin_sqrt((double)order) * gs_call_epsilon(call);
+}
+
 double gs_tolerance(const gs_call *call, int64_t order) {
-    return gs_options.check == GS_CHECK_ON
-               ? LAPACK_THRESHOLD * __builtin_sqrt((double)order) * gs_call_epsilon(call)
-               : 0;
+    return gs_options.check == GS_CHECK_ON ? gs_allowed_error(call, order) : 0;
 }
 
 void gs_fail_check(gs_job *job, const char *what, double error, double most) {
@@ -26,6 +28,13 @@ double gs_longest_line(const gs_probe *rows, int64_t count) {
     for (int64_t j = 0; j < count; j++)
         longest = gs_larger(longest, gs_line_length(&rows[j]));
     return longest;
+}
+
+double gs_largest_sum(const gs_probe *rows, int64_t count) {
+    double largest = 0;
+    for (int64_t j = 0; j < count; j++)
+        largest = gs_larger(largest, rows[j].sum);
+    return largest;
 }
 
 gs_sketch gs_begin_sketch(const gs_job *job, int64_t rows) {
@@ -73,6 +82,20 @@ void gs_check_cholesky(gs_job *job, gs_sketch a, gs_view factor) {
         gs_check_error(job, "a column of A - L L*", gs_probe_distance(&expected[j], 1, &found[j]), most);
         gs_check_error(job, "a negated pivot", -found[j].diagonal[0], 0);
     }
+}
+
+void gs_check_ldl(gs_job *job, gs_sketch a, gs_view l, gs_view upper, const int64_t *order) {
+    if (gs_is_empty(a))
+        return;
+    a.w.order = gs_send(job, order, (size_t)l.rows * sizeof *order);
+    const gs_probe *found = gs_fetch_probes(job, gs_ldl_adjoint_times(job, l, upper, a.w));
+    const gs_probe *expected = gs_fetch_probes(job, a.image);
+    if (!gs_job_wait(job))
+        return;
+    const double most = gs_tolerance(job->call, l.rows) * gs_largest_sum(expected, l.cols);
+    for (int64_t j = 0; j < l.cols; j++)
+        gs_check_error(job, "a column of A - L D L*", gs_probe_distance(&expected[order[j]], 1, &found[j]),
+                       most);
 }
 
 /* A reflector I - tau v v* is unitary if |tau|^2 v* v = 2 Re tau. */

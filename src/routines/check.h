@@ -5,7 +5,10 @@
 
 #include "src/routines/probes.h"
 
-/* How long a column of an error may be, as a share of its scale. 0 if results are not to be checked. */
+/* How long a column of an error may be, as a share of its scale. */
+double gs_allowed_error(const gs_call *call, int64_t order);
+
+/* The same, but 0 if results are not to be checked. */
 double gs_tolerance(const gs_call *call, int64_t order);
 
 void gs_fail_check(gs_job *job, const char *what, double error, double most);
@@ -32,6 +35,9 @@ static inline double gs_line_length(const gs_probe *row) {
 
 double gs_longest_line(const gs_probe *rows, int64_t count);
 
+/* The 1-norm of a matrix whose columns gave these rows. */
+double gs_largest_sum(const gs_probe *rows, int64_t count);
+
 /* A result that is multiplied from the left is judged by columns, and one from the right by rows. */
 static inline gs_op gs_op_for_lines(gs_side side) {
     return side == GS_LEFT ? GS_OP_ADJOINT : GS_OP_NONE;
@@ -57,6 +63,9 @@ void gs_check_lu(gs_job *job, gs_sketch a, gs_view factors, const int64_t *order
 
 /* `factor` has L below its diagonal, and the adjoint above. */
 void gs_check_cholesky(gs_job *job, gs_sketch a, gs_view factor);
+
+/* A = L `upper`, once its rows and columns are put in `order`, which is on the host. */
+void gs_check_ldl(gs_job *job, gs_sketch a, gs_view l, gs_view upper, const int64_t *order);
 
 void gs_check_qr(gs_job *job, gs_sketch a, gs_view factors, gs_householder q);
 

@@ -8,6 +8,10 @@
  * others. */
 static const double GENERAL_DRIFT = 4;
 
+/* A trial's error may be of any size, so it must stay clear of LAPACK's limit even where the probes see too
+ * little of it. */
+static const double TRIAL_SHARE = 1.0 / 6;
+
 static const gs_probe *fetch_product(gs_job *job, gs_view matrix, gs_probes x) {
     return gs_fetch_probes(job, gs_matrix_times(job, GS_OP_ADJOINT, matrix, x));
 }
@@ -142,12 +146,12 @@ static void check_traces(gs_job *job, const spectrum *s, const gs_probe *columns
 }
 
 /* For a value x + i y, the row of A v is x times that of v, less y times that of i v. In a real matrix, the
- * other column of the pair stands for i v. */
-static void check_general_vectors(gs_job *job, const spectrum *s, gs_sketch a, double norm, gs_view vectors) {
+ * other column of the pair stands for i v. A left vector is a right one of A*, for the conjugate value. */
+static void check_general_vectors(gs_job *job, const spectrum *s, gs_sketch a, double most, gs_side side,
+                                  gs_view vectors) {
     const gs_probe *image = fetch_product(job, vectors, a.image);
     const gs_probe *plain = fetch_product(job, vectors, a.w);
     const bool is_complex = gs_call_is_complex(job->call);
-    const double most = gs_tolerance(job->call, s->n) * norm;
     if (!gs_job_wait(job))
         return;
     for (int64_t j = 0; j < s->n; j++) {
@@ -155,9 +159,9 @@ static void check_general_vectors(gs_job *job, const spectrum *s, gs_sketch a, d
         const gs_probe *other = &plain[is_complex ? j : j + (y > 0) - (y < 0)];
         gs_probe rest = image[j];
         for (int k = 0; k < GS_PROBE_REALS; k++)
-            rest.value[k] += y * (!is_complex ? other->value[k]
-                                  : k % 2     ? other->value[k - 1]
-                                              : -other->value[k + 1]);
+            rest.value[k] += (side == GS_LEFT ? -y : y) * (!is_complex ? other->value[k]
+                                                           : k % 2     ? other->value[k - 1]
+                                                                       : -other->value[k + 1]);
         const double length = gs_larger(gs_line_length(&plain[j]), gs_line_length(other));
         gs_check_error(job, "a vector's length, negated", -length, -DBL_MIN);
         gs_check_error(job, "a vector's residual", gs_probe_distance(&rest, part_of(s, j, 0), &plain[j]),
@@ -185,12 +189,36 @@ void gs_check_general_eigen(gs_job *job, gs_general_sketch a, const void *values
     const gs_probe *columns = gs_fetch_probes(job, a.sketch.image);
     if (!gs_job_wait(job))
         return;
-    double norm = 0;
-    for (int64_t j = 0; j < s.n; j++)
-        norm = gs_larger(norm, columns[j].sum);
+    const double norm = gs_largest_sum(columns, s.n);
     check_traces(job, &s, columns, squared);
     if (vectors.cols > 0)
-        check_general_vectors(job, &s, a.sketch, norm, vectors);
+        check_general_vectors(job, &s, a.sketch, gs_tolerance(job->call, s.n) * norm, GS_RIGHT, vectors);
     if (schur.cols > 0)
         check_schur_form(job, a.sketch, columns, norm, schur);
+}
+
+gs_sketch gs_trial_sketch(gs_job *job, gs_op op, gs_view a) {
+    const gs_probes w = {.rows = a.rows};
+    return (gs_sketch){w, gs_matrix_times(job, op, a, w)};
+}
+
+/* 0 if the job has ended. */
+static double allowed_in_trial(gs_job *job, gs_sketch a) {
+    const gs_probe *lines = gs_fetch_probes(job, a.image);
+    return gs_job_wait(job)
+               ? TRIAL_SHARE * gs_allowed_error(job->call, a.w.rows) * gs_largest_sum(lines, a.w.rows)
+               : 0;
+}
+
+void gs_try_left_vectors(gs_job *job, gs_sketch plain, const void *values, gs_view vectors) {
+    check_general_vectors(job, &(spectrum){job->call, values, vectors.rows}, plain,
+                          allowed_in_trial(job, plain), GS_LEFT, vectors);
+}
+
+void gs_try_schur_form(gs_job *job, gs_sketch adjoint, gs_view z, gs_view t) {
+    const gs_probe *expected = fetch_product(job, z, adjoint.image);
+    const gs_probe *found = fetch_product(job, t, gs_matrix_times(job, GS_OP_ADJOINT, z, adjoint.w));
+    const double most = allowed_in_trial(job, adjoint);
+    for (int64_t j = 0; job->status == GS_OK && j < z.cols; j++)
+        gs_check_error(job, "a column of A Z - Z T", gs_probe_distance(&expected[j], 1, &found[j]), most);
 }

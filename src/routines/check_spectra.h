@@ -19,3 +19,11 @@ gs_general_sketch gs_general_sketch_of(gs_job *job, gs_view a, bool with_vectors
 /* `values` is as gs_dev_geev leaves it. `schur`, unless empty, is to be the matrix's Schur form. */
 void gs_check_general_eigen(gs_job *job, gs_general_sketch a, const void *values, gs_view vectors,
                             gs_view schur);
+
+/* Left vectors and Schur forms are made from the right vectors, which fails if those are ill conditioned.
+ * These trials tell, so they are made even if results are not to be checked. A trial's sketch has op(A) w for
+ * its image.
+ */
+gs_sketch gs_trial_sketch(gs_job *job, gs_op op, gs_view a);
+void gs_try_left_vectors(gs_job *job, gs_sketch plain, const void *values, gs_view vectors);
+void gs_try_schur_form(gs_job *job, gs_sketch adjoint, gs_view z, gs_view t);

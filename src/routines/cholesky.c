@@ -39,7 +39,7 @@ static gs_reason describe_trtrs(gs_call *call) {
     return x->trans == GS_OP_INVALID || x->diag == GS_DIAGONAL_INVALID ? GS_INVALID : reason;
 }
 
-static double potrf_flops(const gs_call *call) {
+double gs_potrf_flops(const gs_call *call) {
     return gs_extent(call, GS_M) * gs_extent(call, GS_M) * gs_extent(call, GS_M) / 3;
 }
 
@@ -47,12 +47,12 @@ static double trtrs_flops(const gs_call *call) {
     return gs_extent(call, GS_M) * gs_extent(call, GS_M) * gs_extent(call, GS_N);
 }
 
-static double potrs_flops(const gs_call *call) {
+double gs_potrs_flops(const gs_call *call) {
     return 2 * trtrs_flops(call);
 }
 
-static double posv_flops(const gs_call *call) {
-    return potrf_flops(call) + potrs_flops(call);
+double gs_posv_flops(const gs_call *call) {
+    return gs_potrf_flops(call) + gs_potrs_flops(call);
 }
 
 static void potrf(gs_job *job, const gs_tile *tile) {
@@ -90,14 +90,14 @@ static void trtrs(gs_job *job, const gs_tile *tile) {
 
 const gs_family gs_potrf = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_potrf,
-                            .flops = potrf_flops,
+                            .flops = gs_potrf_flops,
                             .launch = potrf,
                             .keeps_result = true};
 const gs_family gs_potrs = {
-    .needs = GS_STAGE_KERNELS, .describe = describe_potrs, .flops = potrs_flops, .launch = potrs};
+    .needs = GS_STAGE_KERNELS, .describe = describe_potrs, .flops = gs_potrs_flops, .launch = potrs};
 const gs_family gs_posv = {.needs = GS_STAGE_SOLVER,
                            .describe = describe_posv,
-                           .flops = posv_flops,
+                           .flops = gs_posv_flops,
                            .launch = posv,
                            .keeps_result = true};
 const gs_family gs_trtrs = {

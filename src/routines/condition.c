@@ -1,31 +1,47 @@
-/* The reciprocal condition number from LU or Cholesky factors. The norm of the inverse is estimated as LAPACK
- * does it, by Higham's form of Hager's method: the solves run on the GPU, and the steps between them on the
- * host. */
+/* The reciprocal condition number from the factors of a matrix. The norm of the inverse is estimated as
+ * LAPACK does it, by Higham's form of Hager's method: the solves run on the GPU, and the steps between them
+ * on the host. */
 #include "src/routines/lapack.h"
+#include "src/routines/ldl.h"
 #include "src/routines/solver.h"
-#include "src/routines/system.h"
 
 #include <math.h>
 
 enum { MOST_ROUNDS = 4, USUAL_SOLVES = 5 };
 
-/* pocon is gecon with the 1-norm, on one triangle. */
-static gs_gecon_args arguments_of(const gs_call *call) {
+/* LAPACK's latdf reads a null vector out of gecon's workspace, which we do not fill. */
+enum { LARGEST_FROM_LATDF = 8 };
+
+static bool is_indefinite(const gs_call *call) {
+    return gs_family_of(call->routine) == GS_SYCON || gs_family_of(call->routine) == GS_HECON;
+}
+
+typedef struct {
+    char norm;
+    gs_sycon_args rest;
+} arguments;
+
+static arguments arguments_of(const gs_call *call) {
+    const gs_gecon_args *g = &call->args.gecon;
+    const gs_pocon_args *p = &call->args.pocon;
     if (gs_family_of(call->routine) == GS_GECON)
-        return call->args.gecon;
-    const gs_pocon_args *x = &call->args.pocon;
-    return (gs_gecon_args){'1', x->n, x->a, x->lda, x->anorm, .rcond = x->rcond};
+        return (arguments){g->norm, {GS_FULL, g->n, g->a, g->lda, .anorm = g->anorm, g->rcond}};
+    return is_indefinite(call) ? (arguments){'1', call->args.sycon}
+                               : (arguments){'1', {p->uplo, p->n, p->a, p->lda, .anorm = p->anorm, p->rcond}};
 }
 
 static gs_reason describe(gs_call *call) {
-    const gs_gecon_args x = arguments_of(call);
-    const gs_part part = gs_family_of(call->routine) == GS_GECON ? GS_FULL : call->args.pocon.uplo;
+    const gs_sycon_args x = arguments_of(call).rest;
     const double size = gs_get_real(call, x.anorm, 0);
     gs_set_sizes(call, x.n, 1, x.n);
-    gs_reason reason = gs_lapack_verdict(
-        call, gs_is_one_of(x.norm, "1OI") && gs_add_square(call, x.a, x.lda, part, GS_READ) && !(size < 0));
+    call->lapack.pivots = (void *)x.ipiv;
+    gs_reason reason =
+        gs_lapack_verdict(call, gs_is_one_of(arguments_of(call).norm, "1OI") &&
+                                    gs_add_square(call, x.a, x.lda, x.uplo, GS_READ) && !(size < 0));
     if (reason != GS_OK || size == 0)
         return reason != GS_OK ? reason : GS_QUICK_RETURN;
+    if (x.uplo == GS_FULL && x.n <= LARGEST_FROM_LATDF)
+        return GS_UNSUPPORTED;
     return isfinite(size) ? GS_OK : GS_SPECIAL_VALUES;
 }
 
@@ -116,26 +132,31 @@ static void launch(gs_job *job, const gs_tile *tile) {
     const gs_view factors = tile->view[0];
     const gs_part part = job->call->operand[0].part;
     const bool by_rows = arguments_of(job->call).norm == 'I';
-    gs_guard_triangle(job, factors, part, false);
     estimator e = {job, .device = gs_scratch_matrix(job, factors.rows, 1)};
-    if (part == GS_FULL) {
+    if (is_indefinite(job->call)) { /* for a complex symmetric matrix, LAPACK too does without the adjoint */
+        e.system[0] = e.system[1] = gs_ldl_from_factors(job, factors, part).system;
+    } else if (part == GS_FULL) {
+        gs_guard(job, factors, GS_INVERTIBLE);
         e.system[by_rows] = gs_lu_system(job, factors, GS_OP_NONE, GS_LEFT);
         e.system[!by_rows] = gs_lu_system(job, factors, gs_adjoint(job), GS_LEFT);
     } else {
+        gs_guard_triangle(job, factors, part, false);
         e.system[0] = e.system[1] = gs_cholesky_system(job, factors, part);
     }
     double *rcond = gs_host_scratch(job, sizeof *rcond);
     e.x = gs_host_scratch(job, gs_view_bytes(e.device, 1));
     if (e.x)
-        *rcond = 1 / norm_of_inverse(&e) / gs_get_real(job->call, arguments_of(job->call).anorm, 0);
+        *rcond = 1 / norm_of_inverse(&e) / gs_get_real(job->call, arguments_of(job->call).rest.anorm, 0);
     job->notes = rcond;
 }
 
 static void finish(const gs_job *job) {
-    gs_set_real(job->call, arguments_of(job->call).rcond, 0, *(const double *)job->notes);
+    gs_set_real(job->call, arguments_of(job->call).rest.rcond, 0, *(const double *)job->notes);
 }
 
 #define FAMILY \
     { .needs = GS_STAGE_KERNELS, .describe = describe, .flops = flops, .launch = launch, .finish = finish }
 const gs_family gs_gecon = FAMILY;
 const gs_family gs_pocon = FAMILY;
+const gs_family gs_sycon = FAMILY;
+const gs_family gs_hecon = FAMILY;

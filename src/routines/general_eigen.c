@@ -1,4 +1,4 @@
-/* Eigenvalues and right eigenvectors of a general matrix. cuSOLVER has no left ones. */
+/* Eigenvalues and eigenvectors of a general matrix. cuSOLVER has only the right ones. */
 #include "src/routines/balance.h"
 #include "src/routines/check_spectra.h"
 #include "src/routines/lapack.h"
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { A, VR, WR, WI };
+enum { A, VR, VL, WR, WI };
 
 static bool is_expert(const gs_call *call) {
     return gs_family_of(call->routine) == GS_GEEVX;
@@ -17,20 +17,21 @@ static bool is_expert(const gs_call *call) {
 static gs_reason describe(gs_call *call, const gs_geev_args *x) {
     const bool expert = is_expert(call);
     const int64_t n = x->n;
-    const int64_t vectors = x->jobvr == 'V' ? n : 0;
+    const int64_t left = x->jobvl == 'V' ? n : 0;
+    const int64_t right = x->jobvr == 'V' ? n : 0;
+    const bool has_vectors = left > 0 || right > 0;
     gs_set_sizes(call, n, n, n);
     /* With vectors, geevx promises the Schur form in A. */
     bool valid =
         gs_is_one_of(x->jobvl, "NV") && gs_is_one_of(x->jobvr, "NV") &&
-        x->ldvl >= gs_max(1, x->jobvl == 'V' ? n : 0) &&
-        gs_add_square(call, x->a, x->lda, GS_FULL, GS_READ | (expert && vectors > 0 ? GS_WRITE : GS_SPEND)) &&
-        gs_call_add_array(call, x->vr, vectors, vectors, x->ldvr, GS_WRITE);
+        gs_add_square(call, x->a, x->lda, GS_FULL, GS_READ | (expert && has_vectors ? GS_WRITE : GS_SPEND)) &&
+        gs_call_add_array(call, x->vr, right, right, x->ldvr, GS_WRITE) &&
+        gs_call_add_array(call, x->vl, left, left, x->ldvl, GS_WRITE);
     gs_call_add_list(call, x->w, n, gs_call_element(call), GS_WRITE);
     if (!gs_call_is_complex(call))
         gs_add_reals(call, x->wi, n);
-    gs_reason reason = gs_workspace_verdict(
-        call, valid, (gs_call_is_complex(call) ? 2 : 3 - expert + (vectors > 0)) * (double)n);
-    return reason == GS_OK && x->jobvl == 'V' ? GS_UNSUPPORTED : reason;
+    return gs_workspace_verdict(call, valid,
+                                (gs_call_is_complex(call) ? 2 : 3 - expert + has_vectors) * (double)n);
 }
 
 static gs_reason describe_geev(gs_call *call) {
@@ -49,7 +50,7 @@ static gs_reason describe_geevx(gs_call *call) {
 
 static double flops(const gs_call *call) {
     const double n = gs_extent(call, GS_N);
-    return n * n * (12 * n + 14 * (double)call->operand[VR].cols);
+    return n * n * (12 * n + 14 * (double)gs_max(call->operand[VR].cols, call->operand[VL].cols));
 }
 
 /* The GPU gets a balanced copy in place of A, which the CPU library may yet need. */
@@ -64,48 +65,56 @@ static gs_reason prepare(gs_call *call) {
     return reason;
 }
 
-/* LAPACK lists a complex pair together, with the positive part first. */
-static bool come_in_pairs(const gs_call *call, const void *values) {
-    const int64_t n = call->size[GS_N];
-    for (int64_t j = 0; j < n; j++) {
-        double imaginary = gs_get_real(call, values, n + j);
-        if (imaginary < 0 || (imaginary > 0 && (++j == n || gs_get_real(call, values, n + j) != -imaginary)))
-            return false;
-    }
-    return true;
-}
-
 /* cuSOLVER leaves the Schur form in A without saying so, which the eigenvalues on its diagonal confirm. */
 static void trim_schur_form(gs_job *job, gs_view a, const void *values) {
-    const void *diagonal = gs_fetch(job, gs_copy_of(job, GS_OP_NONE, gs_diagonal_of(a)));
+    const void *diagonal = gs_fetch_diagonal(job, gs_diagonal_of(a));
     for (int64_t i = 0; diagonal && i < a.rows * (gs_call_is_complex(job->call) ? 2 : 1); i++)
         gs_require(job, gs_get_real(job->call, diagonal, i) == gs_get_real(job->call, values, i),
                    GS_CHECK_FAILED);
     gs_fill(job, a, (gs_diagonals){INT64_MIN, gs_call_is_complex(job->call) ? -1 : -2}, 0);
 }
 
+/* They are the adjoint of the right ones' inverse, if that is well enough conditioned. By QR, their residuals
+ * are a tenth of those by LU. */
+static void find_left_vectors(gs_job *job, gs_view right, gs_view left) {
+    const gs_view factors = gs_copy_of(job, GS_OP_NONE, right);
+    const gs_householder q = gs_dev_geqrf(job, factors, gs_scratch_matrix(job, right.rows, 1));
+    gs_set_identity(job, left);
+    gs_dev_trtrs(job, (gs_triangle){factors, GS_UPPER, gs_adjoint(job), GS_LEFT, false}, left);
+    gs_guard(job, left, GS_FINITE);
+    gs_dev_ormqr(job, q, GS_LEFT, false, left);
+}
+
 static void launch(gs_job *job, const gs_tile *tile) {
     const gs_call *call = job->call;
     const int64_t n = call->size[GS_N];
+    const gs_view a = tile->view[A];
+    const gs_view left = tile->view[VL];
+    const gs_view right = left.cols > tile->view[VR].cols ? gs_scratch_matrix(job, n, n) : tile->view[VR];
     const gs_view w = gs_scratch_matrix(job, gs_call_is_complex(call) ? n : 2 * n, 1);
-    gs_guard(job, tile->view[A], GS_FINITE);
-    const gs_general_sketch sketch = gs_general_sketch_of(job, tile->view[A], tile->view[VR].cols > 0);
-    gs_dev_geev(job, tile->view[A], w, tile->view[VR]);
-    const void *values = gs_fetch(job, w);
+    gs_guard(job, a, GS_FINITE);
+    const gs_general_sketch sketch = gs_general_sketch_of(job, a, right.cols > 0);
+    const gs_sketch of_adjoint = left.cols > 0 ? gs_trial_sketch(job, GS_OP_NONE, a) : (gs_sketch){0};
+    const void *values = gs_dev_geev(job, a, w, right);
     if (!values)
         return;
     gs_job_deliver(job, WR, gs_view_rows(w, 0, n), GS_FULL);
-    if (!gs_call_is_complex(call) && gs_require(job, come_in_pairs(call, values), GS_CHECK_FAILED))
+    if (!gs_call_is_complex(call))
         gs_job_deliver(job, WI, gs_view_rows(w, n, 2 * n), GS_FULL);
-    const gs_view schur = call->operand[A].access & GS_WRITE ? tile->view[A] : (gs_view){0};
+    const gs_view schur = call->operand[A].access & GS_WRITE ? a : (gs_view){0};
     if (schur.cols > 0)
         trim_schur_form(job, schur, values);
-    gs_check_general_eigen(job, sketch, values, tile->view[VR], schur);
+    gs_check_general_eigen(job, sketch, values, right, schur);
+    if (left.cols > 0) {
+        find_left_vectors(job, right, left);
+        gs_try_left_vectors(job, of_adjoint, values, left);
+    }
 }
 
 static void finish(const gs_job *job) {
     const gs_call *call = job->call;
-    gs_unbalance(call, call->lapack.prepared, &call->operand[VR], call->operand[WI].data);
+    gs_unbalance(call, call->lapack.prepared, GS_RIGHT, &call->operand[VR], call->operand[WI].data);
+    gs_unbalance(call, call->lapack.prepared, GS_LEFT, &call->operand[VL], call->operand[WI].data);
 }
 
 static gs_reason conclude(gs_call *call, gs_reason outcome) {

@@ -1,7 +1,7 @@
-/* Inverses of a triangle, and from LU or Cholesky factors, as solves with the identity. */
+/* Inverses of a triangle, and from the factors of a matrix, as solves with the identity. */
 #include "src/routines/lapack.h"
+#include "src/routines/ldl.h"
 #include "src/routines/solver.h"
-#include "src/routines/system.h"
 
 enum {
     PANEL_WIDTH = 2048, /* narrower panels skip more of the inverse's zeros, but keep the GPU less busy */
@@ -18,6 +18,12 @@ static gs_reason describe_getri(gs_call *call) {
 
 static gs_reason describe_potri(gs_call *call) {
     const gs_potri_args *x = &call->args.potri;
+    return gs_describe_triangle(call, x->uplo, x->n, x->a, x->lda);
+}
+
+static gs_reason describe_sytri(gs_call *call) {
+    const gs_sytri_args *x = &call->args.sytri;
+    call->lapack.pivots = (void *)x->ipiv;
     return gs_describe_triangle(call, x->uplo, x->n, x->a, x->lda);
 }
 
@@ -102,6 +108,23 @@ static void potri(gs_job *job, const gs_tile *tile) {
     gs_check_inverse(job, &system, a);
 }
 
+/* The same with the inverse of D between the two. */
+static void sytri(gs_job *job, const gs_tile *tile) {
+    const gs_view a = tile->view[0];
+    const gs_ldl ldl = gs_ldl_from_factors(job, a, job->call->operand[0].part);
+    const gs_view y =
+        invert(job, (gs_triangle){ldl.system.factor[0].square, GS_LOWER, .side = GS_RIGHT, true});
+    const gs_view mixed = gs_copy_of(job, GS_OP_NONE, y);
+    gs_mix_rows(job, mixed, ldl.system.between);
+    gs_dev_matmul(job, ldl.system.factor[1].op, y, GS_OP_NONE, mixed, a);
+    gs_complete_symmetric(job, a, GS_LOWER, gs_is_hermitian(job->call->routine));
+    gs_guard(job, a, GS_FINITE);
+    gs_check_inverse(job, &ldl.system, a);
+    const int64_t *order = gs_inverse_order(job, ldl.order, a.rows);
+    gs_permute(job, a, order, true);
+    gs_permute(job, a, order, false);
+}
+
 static void trtri(gs_job *job, const gs_tile *tile) {
     const gs_part part = job->call->operand[0].part;
     const int64_t n = job->call->size[GS_N];
@@ -127,5 +150,9 @@ const gs_family gs_getri = {.needs = GS_STAGE_KERNELS,
                             .finish = finish_getri};
 const gs_family gs_potri = {
     .needs = GS_STAGE_KERNELS, .describe = describe_potri, .flops = potri_flops, .launch = potri};
+const gs_family gs_sytri = {
+    .needs = GS_STAGE_KERNELS, .describe = describe_sytri, .flops = potri_flops, .launch = sytri};
+const gs_family gs_hetri = {
+    .needs = GS_STAGE_KERNELS, .describe = describe_sytri, .flops = potri_flops, .launch = sytri};
 const gs_family gs_trtri = {
     .needs = GS_STAGE_KERNELS, .describe = describe_trtri, .flops = trtri_flops, .launch = trtri};

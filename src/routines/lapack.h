@@ -81,6 +81,9 @@ gs_reason gs_describe_triangle(gs_call *call, gs_part part, int64_t n, void *a, 
 
 double gs_getrf_flops(const gs_call *call);
 double gs_getri_flops(const gs_call *call);
+double gs_potrf_flops(const gs_call *call);
+double gs_potrs_flops(const gs_call *call);
+double gs_posv_flops(const gs_call *call);
 double gs_geqrf_flops(int64_t m, int64_t n);
 
 /* Sends the order into which `count` pivots put `rows` rows, or its inverse. They are the call's own if

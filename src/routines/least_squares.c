@@ -1,16 +1,13 @@
-/* Least squares and minimum norm: by QR for a matrix of full rank, and by the SVD for any. A wide matrix is
- * factored as its adjoint. */
+/* Least squares and minimum norm: by QR for a matrix of full rank, and by pivoted QR or the SVD for any. */
 #include "src/routines/lapack.h"
+#include "src/routines/pivoted_qr.h"
+#include "src/routines/rank.h"
 #include "src/routines/svd.h"
 #include "src/routines/system.h"
 
 #include <math.h>
 
 enum { A, B, S };
-
-/* Two methods' singular values differ by about this many epsilons of the largest, so their ranks could too.
- */
-static const double RANK_MARGIN = 4;
 
 enum { LAPACK_LEAF = 25 }; /* the size at which its divide and conquer ends, which sets its workspace */
 
@@ -29,6 +26,17 @@ static gs_reason describe_gels(gs_call *call) {
                  add_operands(call, x->m, x->n, x->nrhs, x->a, x->lda, GS_WRITE, x->b, x->ldb);
     return gs_workspace_verdict(call, valid,
                                 gs_extent(call, GS_K) + (double)gs_max(call->size[GS_K], x->nrhs));
+}
+
+static gs_reason describe_gelsy(gs_call *call) {
+    const gs_gelsy_args *x = &call->args.gelsy;
+    call->lapack.pivots = x->jpvt;
+    const bool valid = add_operands(call, x->m, x->n, x->nrhs, x->a, x->lda, GS_WRITE, x->b, x->ldb);
+    const double k = gs_extent(call, GS_K);
+    const double for_pivots = gs_larger(2 * k, (gs_call_is_complex(call) ? 1 : 3) * (double)x->n + 1);
+    const gs_reason reason = gs_pivoted_qr_verdict(
+        call, gs_workspace_verdict(call, valid, k + gs_larger(for_pivots, k + (double)x->nrhs)));
+    return reason == GS_OK && isnan(gs_get_real(call, x->rcond, 0)) ? GS_SPECIAL_VALUES : reason;
 }
 
 static gs_reason describe_gelsd(gs_call *call) {
@@ -70,6 +78,7 @@ static void expand(gs_job *job, gs_householder q, gs_view b) {
     gs_dev_ormqr(job, q, GS_LEFT, false, b);
 }
 
+/* A wide matrix is factored as its adjoint. */
 static void gels(gs_job *job, const gs_tile *tile) {
     const gs_view a = tile->view[A];
     const gs_view b = tile->view[B];
@@ -93,19 +102,59 @@ static void gels(gs_job *job, const gs_tile *tile) {
         gs_copy(job, gs_adjoint(job), tall, a);
 }
 
-/* A value too near the threshold ends the job: the rank is then the CPU library's to say. */
-static int64_t rank_of(gs_job *job, const void *values, int64_t count) {
-    const gs_call *call = job->call;
-    const double given = gs_get_real(call, call->args.gelsd.rcond, 0);
-    const double largest = gs_get_real(call, values, 0);
-    const double threshold = largest * (given > 0 && given < 1 ? given : gs_call_epsilon(call) / 2);
-    int64_t rank = 0;
-    for (int64_t i = 0; i < count; i++) {
-        double above = gs_get_real(call, values, i) - threshold;
-        gs_require(job, fabs(above) > RANK_MARGIN * gs_call_epsilon(call) * largest, GS_SINGULAR);
-        rank += above > 0;
-    }
-    return rank;
+typedef struct {
+    const int64_t *order;
+    int64_t rank;
+} pivoting;
+
+/* Leaves LAPACK's RZ factors in the trapezoid `r`. They are the QR factors of its adjoint, once the triangle
+ * in that is flipped. */
+static void solve_with_trapezoid(gs_job *job, gs_view r, gs_view b) {
+    const int64_t rank = r.rows;
+    const gs_view tall = gs_copy_of(job, gs_adjoint(job), r);
+    const gs_view triangle = gs_view_rows(tall, 0, rank);
+    const gs_view head = gs_view_rows(b, 0, rank);
+    gs_fill(job, tall, gs_diagonals_of(GS_UPPER, false), 0);
+    gs_reverse(job, tall, false);
+    gs_reverse(job, triangle, true);
+    const gs_householder q = gs_dev_geqrf(job, tall, gs_scratch_matrix(job, rank, 1));
+    gs_reverse(job, head, true);
+    gs_checked_trsm(job, (gs_triangle){triangle, GS_UPPER, gs_adjoint(job), GS_LEFT, false}, head);
+    expand(job, q, b);
+    gs_reverse(job, head, true);
+    gs_reverse(job, triangle, true);
+    gs_reverse(job, tall, false);
+    gs_set_upper_triangle(job, gs_view_columns(r, 0, rank), triangle);
+    gs_copy(job, gs_adjoint(job), gs_view_rows(tall, rank, tall.rows), gs_view_columns(r, rank, r.cols));
+}
+
+static void gelsy(gs_job *job, const gs_tile *tile) {
+    const gs_view a = tile->view[A];
+    const gs_view b = gs_view_rows(tile->view[B], 0, a.rows);
+    const gs_view x = gs_view_rows(tile->view[B], 0, a.cols);
+    const int64_t k = job->call->size[GS_K];
+    const gs_householder q = {gs_view_columns(a, 0, k), gs_scratch_matrix(job, k, 1)};
+    gs_guard(job, b, GS_INPUT);
+    const int64_t *order = gs_dev_geqp3(job, a, q.tau);
+    const int64_t rank = gs_rank_of_triangle(job, gs_view_block(a, (gs_block){0, k, 0, k}),
+                                             gs_get_real(job->call, job->call->args.gelsy.rcond, 0));
+    pivoting *found = gs_host_scratch(job, sizeof *found);
+    if (!found)
+        return;
+    *found = (pivoting){order, rank};
+    job->notes = found;
+    gs_dev_ormqr(job, q, GS_LEFT, true, b);
+    if (rank == a.cols)
+        gs_checked_trsm(job, (gs_triangle){gs_view_rows(a, 0, rank), GS_UPPER, .side = GS_LEFT}, x);
+    else
+        solve_with_trapezoid(job, gs_view_rows(a, 0, rank), x);
+    gs_permute(job, x, gs_inverse_order(job, order, a.cols), true);
+}
+
+static void set_pivots_and_rank(const gs_job *job) {
+    const pivoting *found = job->notes;
+    gs_set_column_order(job->call, found->order);
+    gs_set_integer(job->call, job->call->args.gelsy.rank, 0, found->rank);
 }
 
 static void gelsd(gs_job *job, const gs_tile *tile) {
@@ -119,7 +168,7 @@ static void gelsd(gs_job *job, const gs_tile *tile) {
     void *values = gs_fetch(job, tile->view[S]);
     if (!values)
         return;
-    *rank = rank_of(job, values, head.rows);
+    *rank = gs_rank_of_values(job, values, head.rows, gs_get_real(job->call, job->call->args.gelsd.rcond, 0));
     job->notes = rank;
     if (a.rows > a.cols)
         gs_dev_ormqr(job, svd.q, GS_LEFT, true, b);
@@ -142,6 +191,11 @@ static void set_rank(const gs_job *job) {
 
 const gs_family gs_gels = {
     .needs = GS_STAGE_SOLVER, .describe = describe_gels, .flops = gels_flops, .launch = gels};
+const gs_family gs_gelsy = {.needs = GS_STAGE_SOLVER,
+                            .describe = describe_gelsy,
+                            .flops = gels_flops,
+                            .launch = gelsy,
+                            .finish = set_pivots_and_rank};
 const gs_family gs_gelsd = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_gelsd,
                             .flops = gelsd_flops,

@@ -57,9 +57,7 @@ const int64_t *gs_send_order(gs_job *job, const int64_t *found, int64_t count, i
         order[i] = order[pivot - 1];
         order[pivot - 1] = swapped;
     }
-    int64_t *sent = gs_scratch(job, bytes);
-    gs_job_write(job, sent, order, bytes);
-    return sent;
+    return gs_send(job, order, bytes);
 }
 
 static void getrf(gs_job *job, const gs_tile *tile) {

@@ -18,7 +18,7 @@ static gs_probes new_probes(gs_job *job, int64_t rows, int64_t slices) {
 }
 
 static int64_t slices_for(int64_t blocks, int64_t terms, int64_t least_terms) {
-    return gs_max(1, gs_min(AMPLE_BLOCKS / blocks, terms / least_terms));
+    return gs_max(1, gs_min(AMPLE_BLOCKS / gs_max(1, blocks), terms / least_terms));
 }
 
 static void add_slices(gs_job *job, gs_view like, gs_slices slices) {

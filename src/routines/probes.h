@@ -18,6 +18,11 @@ static inline gs_probes gs_matrix_times(gs_job *job, gs_op op, gs_view a, gs_pro
     return gs_part_times(job, op, a, GS_FULL, false, x);
 }
 
+static inline gs_probes gs_ldl_adjoint_times(gs_job *job, gs_view l, gs_view upper, gs_probes x) {
+    return gs_matrix_times(job, GS_OP_ADJOINT, upper,
+                           gs_part_times(job, GS_OP_ADJOINT, l, GS_LOWER, true, x));
+}
+
 /* Q x or its adjoint. `reflectors`, unless NULL, gets a row for each, as gs_panels describes. */
 gs_probes gs_q_times(gs_job *job, gs_householder q, bool adjoint, gs_probes x, gs_probes *reflectors);
 

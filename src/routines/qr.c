@@ -1,15 +1,27 @@
-/* A = Q R, and Q formed or applied from its reflectors. */
+/* A = Q R with or without pivots, and Q formed or applied from its reflectors. */
 #include "src/routines/lapack.h"
+#include "src/routines/pivoted_qr.h"
 #include "src/routines/solver.h"
 
 enum { LAPACK_CROSSOVER = 128 }; /* up to this many reflectors, it works without blocks */
 
-static gs_reason describe_geqrf(gs_call *call) {
-    const gs_geqrf_args *x = &call->args.geqrf;
+static gs_reason describe_factors(gs_call *call, const gs_geqrf_args *x, double least_work) {
     gs_set_sizes(call, x->m, x->n, gs_min(x->m, x->n));
     bool valid = gs_call_add_array(call, x->a, x->m, x->n, x->lda, GS_READ | GS_WRITE);
     gs_call_add_list(call, x->tau, gs_min(x->m, x->n), gs_call_element(call), GS_WRITE);
-    return gs_workspace_verdict(call, valid, (double)x->n);
+    return gs_workspace_verdict(call, valid, least_work);
+}
+
+static gs_reason describe_geqrf(gs_call *call) {
+    return describe_factors(call, &call->args.geqrf, (double)call->args.geqrf.n);
+}
+
+static gs_reason describe_geqp3(gs_call *call) {
+    const gs_geqp3_args *x = &call->args.geqp3;
+    call->lapack.pivots = x->jpvt;
+    return gs_pivoted_qr_verdict(
+        call, describe_factors(call, &(gs_geqrf_args){x->m, x->n, x->a, x->lda, .tau = x->tau},
+                               (gs_call_is_complex(call) ? 1 : 3) * (double)x->n + 1));
 }
 
 static gs_reason describe_orgqr(gs_call *call) {
@@ -60,6 +72,14 @@ static void geqrf(gs_job *job, const gs_tile *tile) {
     gs_dev_geqrf(job, tile->view[0], tile->view[1]);
 }
 
+static void geqp3(gs_job *job, const gs_tile *tile) {
+    job->notes = gs_dev_geqp3(job, tile->view[0], tile->view[1]);
+}
+
+static void set_pivots(const gs_job *job) {
+    gs_set_column_order(job->call, job->notes);
+}
+
 /* What lies on and above the diagonal may be anything. */
 static void clean(gs_job *job, gs_householder q) {
     gs_fill(job, q.reflectors, gs_diagonals_of(GS_UPPER, true), 1);
@@ -92,6 +112,11 @@ const gs_family gs_geqrf = {.needs = GS_STAGE_SOLVER,
                             .flops = geqrf_flops,
                             .launch = geqrf,
                             .finish = finish};
+const gs_family gs_geqp3 = {.needs = GS_STAGE_SOLVER,
+                            .describe = describe_geqp3,
+                            .flops = geqrf_flops,
+                            .launch = geqp3,
+                            .finish = set_pivots};
 const gs_family gs_orgqr = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_orgqr,
                             .flops = orgqr_flops,

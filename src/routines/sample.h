@@ -3,11 +3,6 @@
 
 #include "src/call/call.h"
 
-/* The kind whose sample stands for `kind` too. */
-static inline gs_work_kind gs_sample_kind(gs_work_kind kind) {
-    return kind == GS_SOLVE || kind == GS_INVERSION ? GS_TRIANGULAR : kind == GS_REFLECTION ? GS_QR : kind;
-}
-
 /* A described call with its operands, in one block to be freed. NULL if the kind has too little to load, or
  * if there is no memory. */
 gs_call *gs_sample_call(gs_work_kind kind, gs_precision precision);

@@ -183,18 +183,9 @@ static const void *put_in_order(gs_job *job, gs_view values, double direction, g
     }
     if (!moved)
         return sorted;
-    const size_t mark = gs_scratch_mark(job);
-    int64_t *sent = gs_scratch(job, (size_t)n * sizeof *order);
-    gs_job_write(job, sent, order, (size_t)n * sizeof *order);
     gs_job_write(job, values.data, sorted, (size_t)(n * values.element));
-    const gs_view vectors[] = {columns, more_columns};
-    for (int i = 0; i < 2 && vectors[i].cols > 0; i++) {
-        gs_view gathered = vectors[i];
-        gathered.data = gs_scratch(job, gs_view_bytes(gathered, 1));
-        gs_gather(job, gathered, vectors[i], sent, false);
-        gs_copy(job, GS_OP_NONE, gathered, vectors[i]);
-    }
-    gs_scratch_rewind(job, mark);
+    gs_permute(job, columns, order, false);
+    gs_permute(job, more_columns, order, false);
     return job->status == GS_OK ? sorted : NULL;
 }
 
@@ -219,12 +210,27 @@ const void *gs_dev_syevd(gs_job *job, gs_view a, const gs_column_sizes *columns,
     return job->status == GS_OK ? ordered : NULL;
 }
 
-void gs_dev_geev(gs_job *job, gs_view a, gs_view values, gs_view vectors) {
+/* LAPACK lists a complex pair together, with the positive part first. */
+static bool come_in_pairs(const gs_call *call, const void *values, int64_t n) {
+    for (int64_t j = 0; j < n; j++) {
+        double imaginary = gs_get_real(call, values, n + j);
+        if (imaginary < 0 || (imaginary > 0 && (++j == n || gs_get_real(call, values, n + j) != -imaginary)))
+            return false;
+    }
+    return true;
+}
+
+const void *gs_dev_geev(gs_job *job, gs_view a, gs_view values, gs_view vectors) {
     const cudaDataType type = type_of(job);
     workspace w = {0};
     RUN(job, w, cusolverDnXgeev, mode(false), mode(vectors.cols > 0), a.rows, type, a.data, a.ld, type,
         values.data, type, NULL, 1, type, vectors.data, gs_max(1, vectors.ld), type);
     gs_require(job, ended_well(job, &w), GS_NO_CONVERGENCE);
+    const void *found = gs_fetch(job, values);
+    return found && gs_require(job, gs_call_is_complex(job->call) || come_in_pairs(job->call, found, a.rows),
+                               GS_CHECK_FAILED)
+               ? found
+               : NULL;
 }
 
 const void *gs_dev_gesvdp(gs_job *job, gs_view a, gs_view values, gs_view u, gs_view v) {

@@ -32,8 +32,8 @@ const void *gs_dev_syevd(gs_job *job, gs_view a, const gs_column_sizes *columns,
                          bool with_vectors);
 
 /* `values` holds a real matrix's real parts and then its imaginary parts. `vectors` may be empty.
- * Unchecked. */
-void gs_dev_geev(gs_job *job, gs_view a, gs_view values, gs_view vectors);
+ * Returns the values on the host too; NULL if the job has ended. Unchecked. */
+const void *gs_dev_geev(gs_job *job, gs_view a, gs_view values, gs_view vectors);
 
 /* Two ways to a = u diag(values) v*, for a square `a`, which they destroy. The polar one is several times
  * quicker, but perturbs a matrix that is nearly singular. Each returns the values on the host, or NULL unless

@@ -25,7 +25,7 @@ static double flops(const gs_call *call) {
 static void require_real_diagonal(gs_job *job, gs_view factor) {
     if (!gs_call_is_complex(job->call))
         return;
-    const void *diagonal = gs_fetch(job, gs_copy_of(job, GS_OP_NONE, gs_diagonal_of(factor)));
+    const void *diagonal = gs_fetch_diagonal(job, gs_diagonal_of(factor));
     for (int64_t i = 0; diagonal && i < factor.rows; i++)
         gs_require(job, gs_get_real(job->call, diagonal, 2 * i + 1) == 0, GS_UNSUPPORTED);
 }

@@ -7,6 +7,15 @@ static gs_op adjoint_of(gs_op op) {
     return op == GS_OP_NONE ? GS_OP_ADJOINT : op == GS_OP_ADJOINT ? GS_OP_NONE : GS_OP_CONJUGATE;
 }
 
+static gs_system with_norm(gs_job *job, gs_system system) {
+    const gs_probe *image = gs_fetch_probes(job, system.sketch.image);
+    if (!gs_job_wait(job))
+        return system;
+    for (int64_t j = 0; j < system.sketch.image.rows; j++)
+        system.norm = gs_larger(system.norm, gs_probe_distance(&image[j], 0, &image[j]));
+    return system;
+}
+
 static gs_system with_sketch(gs_job *job, gs_system system) {
     gs_sketch *sketch = &system.sketch;
     *sketch = gs_begin_sketch(job, system.factor[0].square.rows);
@@ -15,12 +24,7 @@ static gs_system with_sketch(gs_job *job, gs_system system) {
     for (const gs_triangle *t = system.factor; t < system.factor + system.count; t++)
         sketch->image = gs_part_times(job, t->side == GS_LEFT ? adjoint_of(t->op) : t->op, t->square, t->part,
                                       t->unit_diagonal, sketch->image);
-    const gs_probe *image = gs_fetch_probes(job, sketch->image);
-    if (!gs_job_wait(job))
-        return system;
-    for (int64_t j = 0; j < sketch->image.rows; j++)
-        system.norm = gs_larger(system.norm, gs_probe_distance(&image[j], 0, &image[j]));
-    return system;
+    return with_norm(job, system);
 }
 
 gs_system gs_triangular_system(gs_job *job, gs_triangle triangle) {
@@ -50,6 +54,20 @@ gs_system gs_cholesky_system(gs_job *job, gs_view factor, gs_part part) {
     return with_sketch(job, system);
 }
 
+/* Its pivots allow as much growth as LU's. */
+gs_system gs_ldl_system(gs_job *job, gs_view l, gs_op op, gs_view upper, const gs_block_row *inverse_of_d) {
+    gs_system system = {{{l, GS_LOWER, GS_OP_NONE, GS_LEFT, true}, {l, GS_LOWER, op, GS_LEFT, true}},
+                        .count = 2,
+                        .between = inverse_of_d,
+                        .sketch = gs_begin_sketch(job, l.rows)};
+    if (gs_is_empty(system.sketch))
+        return system;
+    system.sketch.image = gs_ldl_adjoint_times(job, l, upper, system.sketch.w);
+    system = with_norm(job, system);
+    system.norm *= gs_lu_growth(l.rows);
+    return system;
+}
+
 /* The products of X and of B with the probes, which are the same if A X = B. Empty if there is no check. */
 static gs_probes probe(gs_job *job, const gs_system *system, gs_view matrix, gs_probes by) {
     return gs_is_empty(system->sketch)
@@ -73,8 +91,11 @@ static void check_equation(gs_job *job, const gs_system *system, gs_probes of_x,
 void gs_solve(gs_job *job, const gs_system *system, gs_view b) {
     const size_t mark = gs_scratch_mark(job);
     const gs_probes of_b = probe(job, system, b, system->sketch.w);
-    for (int i = 0; i < system->count; i++)
-        gs_dev_trtrs(job, system->factor[i], b);
+    gs_dev_trtrs(job, system->factor[0], b);
+    if (system->between)
+        gs_mix_rows(job, b, system->between);
+    if (system->count > 1)
+        gs_dev_trtrs(job, system->factor[1], b);
     check_equation(job, system, probe(job, system, b, system->sketch.image), of_b, b);
     gs_scratch_rewind(job, mark);
 }

@@ -7,6 +7,7 @@
 typedef struct {
     gs_triangle factor[2];
     int count;
+    const gs_block_row *between; /* if set, in GPU memory: multiplies after the first solve */
     gs_sketch sketch;
     double norm; /* the scale of its errors: about the length of its longest line */
 } gs_system;
@@ -21,6 +22,9 @@ gs_system gs_lu_system(gs_job *job, gs_view factors, gs_op op, gs_side side);
 
 /* L L* or U* U, from the left. */
 gs_system gs_cholesky_system(gs_job *job, gs_view factor, gs_part part);
+
+/* L D op(L), from the left. `upper` is D op(L). */
+gs_system gs_ldl_system(gs_job *job, gs_view l, gs_op op, gs_view upper, const gs_block_row *inverse_of_d);
 
 /* Overwrites `b` with the solution, which is guarded and checked. */
 void gs_solve(gs_job *job, const gs_system *system, gs_view b);

@@ -8,7 +8,7 @@ static double highest_norm(const gs_call *call) {
     return gs_is_double(gs_call_precision(call)) ? 0x1p480 : 0x1p50;
 }
 
-static double power_of_two_below(double value) {
+double gs_power_of_two_below(double value) {
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
     bits &= ~(uint64_t)0 << (DBL_MANT_DIG - 1);
@@ -29,7 +29,7 @@ double gs_avoid_underflow(gs_job *job, gs_view a, const gs_column_sizes *columns
         largest = gs_larger(largest, columns[j].whole);
         least_on_diagonal = columns[j].diagonal < least_on_diagonal ? columns[j].diagonal : least_on_diagonal;
     }
-    const double factor = power_of_two_below(highest_norm(job->call) / norm);
+    const double factor = gs_power_of_two_below(highest_norm(job->call) / norm);
     gs_rescale(
         job, a,
         (gs_rescaling){factor, negligible * least_on_diagonal, job->is_retry ? negligible * largest : 0});

@@ -8,8 +8,8 @@ function(add_fake name soversion)
 endfunction()
 
 math(EXPR cusolver_version "${CUDAToolkit_VERSION_MAJOR} - 1")
-add_fake(cuda 1 calls.c control.c driver.c host_blas.c kernels.c kernels_batch.c kernels_probe.c memory.c spoil.c
-  streams.c)
+add_fake(cuda 1 calls.c control.c driver.c host_blas.c kernels.c kernels_batch.c kernels_blocks.c kernels_probe.c
+  memory.c spoil.c streams.c)
 file(GLOB cublas CONFIGURE_DEPENDS cublas*.c)
 file(GLOB cusolver CONFIGURE_DEPENDS cusolver*.c)
 add_fake(cublas ${CUDAToolkit_VERSION_MAJOR} ${cublas})
@@ -19,3 +19,8 @@ target_link_options(fake_cuda PRIVATE LINKER:--exclude-libs,ALL)
 target_link_libraries(fake_cublas PRIVATE fake_cuda)
 target_link_libraries(fake_cusolver PRIVATE fake_cuda ${OPENBLAS_ARCHIVE} -l:libgfortran.so.5)
 target_link_options(fake_cusolver PRIVATE LINKER:--exclude-libs,ALL)
+
+# R is too large an install for every run. The suites load this from their own folder.
+add_library(fake_linpack MODULE linpack.c)
+target_link_libraries(fake_linpack PRIVATE -l:libopenblas.so.0 m)
+set_target_properties(fake_linpack PROPERTIES OUTPUT_NAME linpack LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

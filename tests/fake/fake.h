@@ -112,6 +112,7 @@ typedef struct {
 
 /* Makes `result` wrong if FAKE_GPU_SPOIL names that output of the routine. */
 void fake_spoil(const char *routine, const char *output, fake_result result);
+bool fake_spoils(const char *routine, const char *output);
 void fake_spoil_pivots(const char *routine, int *pivots, int count);
 
 /* One real or imaginary part of an array. */

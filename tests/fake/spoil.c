@@ -65,9 +65,13 @@ void fake_spoil(const char *routine, const char *output, fake_result result) {
                    spoilt(&result, how, i, j, largest / 4));
 }
 
+bool fake_spoils(const char *routine, const char *output) {
+    char how[WORD];
+    return is_wanted(routine, output, how);
+}
+
 /* One names the next row. */
 void fake_spoil_pivots(const char *routine, int *pivots, int count) {
-    char how[WORD];
-    if (is_wanted(routine, "pivots", how))
+    if (fake_spoils(routine, "pivots"))
         pivots[count / 3] = pivots[count / 3] % count + 1;
 }

@@ -69,11 +69,11 @@ def test_the_start_costs_the_stake_and_the_calls_made_meanwhile():
 
 def test_a_routine_without_a_gpu_route_is_named_with_its_share():
     text = gpushim("advise", build("lacking.c", *OPENBLAS), 300, OPENBLAS_NUM_THREADS=1).stderr
-    assert row(text, "dgees")[1] == "2"  # its workspace query, and the work
-    assert row(text, "dgees")[4:7] == ["no", "GPU", "route"]
+    assert row(text, "dgges")[1] == "2"  # its workspace query, and the work
+    assert row(text, "dgges")[4:7] == ["no", "GPU", "route"]
     shares = [float(share) for share in re.findall(r"([\d.]+)%", text)]
     assert sum(shares) == pytest.approx(100, abs=1)
-    assert float(row(text, "dgees")[3].rstrip("%")) > 5
+    assert float(row(text, "dgges")[3].rstrip("%")) > 5
 
 
 def test_slow_fp64_loses_its_calls():

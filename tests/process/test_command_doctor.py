@@ -30,8 +30,8 @@ def test_a_sound_machine_passes_with_checked_calls_on_the_gpu():
 
 def test_it_names_a_heavy_routine_that_has_no_gpu_route():
     program = build("lacking.c", *OPENBLAS)
-    assert re.search(r"dgees took [\d.]+ s, \d+% of the run", gpushim("doctor", "--", program, 400, **FAKE).stdout)
-    assert "dgees" not in gpushim("doctor", "--", "sh", "-c", '"$0" 3; sleep 1', program, **FAKE).stdout
+    assert re.search(r"dgges took [\d.]+ s, \d+% of the run", gpushim("doctor", "--", program, 400, **FAKE).stdout)
+    assert "dgges" not in gpushim("doctor", "--", "sh", "-c", '"$0" 3; sleep 1', program, **FAKE).stdout
 
 
 def test_it_tells_the_integer_width():

@@ -67,25 +67,23 @@ def test_a_routine_without_a_gpu_route_has_its_own_time_and_its_inner_calls_thei
     program = build("lacking.c", *OPENBLAS)
     alone = run(program, 120, preload=False)
     assert_same_numbers(run(program, 120, report=False), alone)
-    result = run(program, 120, GPUSHIM_ROUTE="gemm=gpu", **FAKE)
+    result = run(program, 120, GPUSHIM_ROUTE="geqrf=gpu,ormqr=gpu,orgqr=gpu", **FAKE)
     assert_same_numbers(result, alone)
     report = result.report
-    assert list(report["other_routines"]) == ["dgees"]
-    assert report["other_routines"]["dgees"]["cpu_calls"] == 2
-    assert report["routines"]["dgemm"]["gpu_calls"] > 0
+    assert list(report["other_routines"]) == ["dgges"]
+    assert report["other_routines"]["dgges"]["cpu_calls"] == 2
+    assert report["routines"]["dgeqrf"]["gpu_calls"] > 0
     lines = [one for part in ("routines", "host_routines", "other_routines") for one in report[part].values()]
     seconds = sum(value for line in lines for key, value in line.items() if key.endswith("seconds"))
     assert report["call_seconds"] == pytest.approx(seconds, rel=0.05)
-    assert row(gpushim("run", program, 20).stderr, "dgees")[6] == "2"
+    assert row(gpushim("run", program, 20).stderr, "dgges")[6] == "2"
 
 
 def test_scipy_s_private_lapack_is_named_too():
-    script = (
-        "import numpy as n, scipy.linalg as s; print(*s.eigh(n.diag([3., 1, 2]), n.eye(3), subset_by_index=[0, 1])[0])"
-    )
+    script = "import numpy as n, scipy.linalg as s; print(*s.eigvals(n.diag([1., 2]), n.eye(2)).real)"
     result = run(sys.executable, "-c", script)
     assert result.numbers == [1, 2]
-    assert "dsygvx" in result.report["other_routines"]
+    assert "dggev" in result.report["other_routines"]
 
 
 @pytest.mark.debian
@@ -93,7 +91,7 @@ def test_each_such_routine_is_lapack_s_and_gets_all_its_arguments():
     header = Path("/usr/include/lapack.h").read_text()
     most = int(re.search(r"GS_MOST_ARGUMENTS (\d+)", (ROOT / "src/call/row.h").read_text())[1])
     rows = re.findall(r"OTHER\((\w+), (\d+)\)", (ROOT / "src/call/cpu_routines.def").read_text())
-    assert len(rows) > 150
+    assert len(rows) > 100
     for name, words in rows:
         parameters = re.search(rf"void LAPACK_{name}(?:_base)?\((.*?)\);", header, re.DOTALL)[1]
         given = parameters.split("#ifdef")[0]  # the hidden lengths follow, one for each option

@@ -13,11 +13,14 @@ TWINS = dict(re.findall(r"ROW\(\w+, (\w+), (\w+),", (ROOT / "src/call/routines.d
 
 COVERS = {
     "solves": "getrf getri getrs gesv gecon potrf potrs posv potri pocon trtrs trtri",
-    "qr": "geqrf orgqr ormqr gels gelsd",
-    "symmetric": "syev syevd syevr",
-    "generalised": "sygvd sygst",
+    "indefinite": "sytrf sytrs sysv sytri sycon hetrf hetrs hesv hetri hecon",
+    "qr": "geqrf orgqr ormqr gels gelsd geqp3 gelsy",
+    "symmetric": "syev syevd syevr syevx",
+    "generalised": "sygv sygvd sygvx sygst",
     "svd": "gesdd gesvd",
     "general": "geev geevx",
+    "schur": "gees geesx",
+    "sylvester": "trsyl",
 }
 # The testers' own millions of BLAS calls stay on the CPU.
 ROUTE = ",".join(f"{family}=gpu" for families in COVERS.values() for family in families.split())
@@ -25,24 +28,29 @@ ROUTE = ",".join(f"{family}=gpu" for families in COVERS.values() for family in f
 # Each offloaded call takes up to milliseconds, so few sizes are tried, with every type of matrix.
 TRIMMED = {
     "solves": [0, 1, 10],
+    "indefinite": [0, 1, 10],
     "qr": [(3, 10), (1, 7)],
     "symmetric": [0, 1, 10],
     "generalised": [5],
     "svd": [(5, 12), (12, 5)],
     "general": [1, 10],
+    "schur": [1, 6],
 }
 FULLER = {
     "solves": [2, 3, 5, 50],
+    "indefinite": [2, 3, 5, 50],
     "qr": [(0, 1, 2, 30), (0, 1, 5, 30)],
     "symmetric": [2, 3, 5, 20],
     "generalised": [0, 1, 2, 16],
     "svd": [(0, 3), (1, 1), (1, 2), (3, 1), (10, 10), (30, 40), (40, 30)],
     "general": [0, 2, 3, 5, 20],
+    "schur": [0, 2, 3, 5, 20],
+    "sylvester": [],  # the tester has its own cases
 }
 
 FAILED_RATIO = re.compile(r"(.*(?:test ?\(? *(\d+)\)?(?:, ratio)? *=|result +\d+ is)) *\S+ *")
-# Whether W, VR and ABNRM are the same to the bit when left vectors, which are the CPU's, are also wanted.
-SAME_BITS_ON_BOTH_ROUTES = {"5", "6", "8", "9"}
+# Whether results are the same to the bit when more is wanted, which can send the call to the CPU.
+SAME_BITS_ON_BOTH_ROUTES = {"5", "6", "7", "8", "9"}
 
 
 def counted(values):
@@ -60,8 +68,12 @@ def input_lines(suite, letter, sizes):
     block_sizes = [1, 3, 2, 0]  # how many; NB; NBMIN; NX
     if suite == "solves":
         return linear_input(letter, sizes, sizes, {"GE": 11, "PO": 9, "TR": 18})
+    if suite == "indefinite":
+        return linear_input(letter, sizes, sizes, {"SY": 11, "HE": 10} if letter in "CZ" else {"SY": 10})
+    if suite == "sylvester":
+        return (TESTERS / f"{letter.lower()}ec.in").read_text().splitlines()
     if suite == "qr":
-        return linear_input(letter, *sizes, {"QR": 8, "LS": 6})
+        return linear_input(letter, *sizes, {"QR": 8, "QP": 6, "LS": 6})
     if suite == "symmetric":
         types = [number for number in range(1, 22) if number != 9]  # as shipped
         return ["SEP", *counted(sizes), *block_sizes, 50.0, "F", "T", "T", 1, f"SEP {len(types)}", counted(types)[1]]
@@ -71,7 +83,8 @@ def input_lines(suite, letter, sizes):
         rows, columns = zip(*sizes, strict=True)
         return ["SVD", *counted(rows), counted(columns)[1], *block_sizes, 2, 50.0, "F", "T", "T", 1, "SVD 16"]
     settings = [*counted(sizes), "3 3 1 11 4 8 2 0", 20.0, "T", 2, "2518 3899 995 397"]
-    return [f"{letter}EV", *settings, f"{letter}EV 21", f"{letter}VX", *settings, f"{letter}VX 21", "0 0"]
+    plain, expert = (letter + path for path in (("ES", "SX") if suite == "schur" else ("EV", "VX")))
+    return [plain, *settings, f"{plain} 21", expert, *settings, f"{expert} 21", "0 0 0"]
 
 
 def complaints(output, suite):
@@ -86,14 +99,17 @@ def complaints(output, suite):
 
 
 @pytest.mark.parametrize("precision", "sdcz")
-@pytest.mark.parametrize("suite", COVERS)
 @pytest.mark.parametrize(
-    "sizes", [pytest.param(TRIMMED, id="trimmed"), pytest.param(FULLER, id="fuller", marks=pytest.mark.big)]
+    ("suite", "sizes"),
+    [
+        *(pytest.param(*case, id=f"trimmed-{case[0]}") for case in TRIMMED.items()),
+        *(pytest.param(*case, id=f"fuller-{case[0]}", marks=pytest.mark.big) for case in FULLER.items()),
+    ],
 )
 def test_offloading_adds_no_failure(sizes, suite, precision, tmp_path):
-    tester = TESTERS / f"{'xlintst' if suite in ('solves', 'qr') else 'xeigtst'}{precision}"
+    tester = TESTERS / f"{'xlintst' if suite in ('solves', 'indefinite', 'qr') else 'xeigtst'}{precision}"
     script = tmp_path / "input"
-    script.write_text("".join(f"{line}\n" for line in input_lines(suite, precision.upper(), sizes[suite])))
+    script.write_text("".join(f"{line}\n" for line in input_lines(suite, precision.upper(), sizes)))
     # The complex testers keep their matrices on the stack.
     command = ["sh", "-c", 'ulimit -s "$(ulimit -H -s)" && exec "$0" < "$1"', tester, script]
     # The folder also holds the reference LAPACK, whose error exits are the ones that the testers expect.
@@ -108,6 +124,8 @@ def test_offloading_adds_no_failure(sizes, suite, precision, tmp_path):
     assert forced.stdout.count("passed the tests of the error exits") == alone.stdout.count("error exits")
     assert "gpushim" not in forced.stderr
     for family in COVERS[suite].split():
+        if family.startswith("he") and precision in "sd":
+            continue
         counts = forced.counts(precision + (TWINS[family] if precision in "cz" else family))
         assert counts["gpu_calls"] > 0, family
         assert not {"gpu_error", "gpu_lost"} & set(counts["reasons"]), family

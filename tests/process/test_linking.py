@@ -98,7 +98,7 @@ def test_a_plugin_keeps_its_own_library_for_the_lapack_that_is_never_offloaded()
     host = build("plugin_host.c", "-Wl,--no-as-needed", *LINKED)
     settings = {"GPUSHIM_LOG": "info", "GPUSHIM_CPU_BLAS": LIBRARIES / "blas/libblas.so.3"}
     result = run(host, "open", plugin, "run", plugin, preload=False, **settings)
-    assert "dgees_ forwards to " + str(LIBRARIES / "lapack") in result.stderr
+    assert "dgges_ forwards to " + str(LIBRARIES / "lapack") in result.stderr
 
 
 @pytest.mark.debian

@@ -30,18 +30,25 @@ static void check_selection(lapack_call *call) {
         for (int i = 0; i < z->rows; i++)
             assert_true(isnan(creal(matrix_get(z, i, j))));
     /* LAPACK defines the supports only for a full set of vectors. */
-    for (int j = 0; z->cols > 0 && lapack_option(call, "range") == 'A' && call->n > 1 && j < found; j++) {
+    const bool has_supports =
+        lapack_has(call, "isuppz") && lapack_option(call, "range") == 'A' && call->n > 1;
+    for (int j = 0; has_supports && j < z->cols; j++) {
         const int *support = lapack_integers(call, SUPPORT) + 2L * j;
         assert_true(1 <= support[0] && support[0] <= support[1] && support[1] <= call->n);
     }
 }
 
-TEST(syevr_writes_only_the_vectors_in_its_range) {
+TEST(each_driver_for_a_range_writes_only_the_vectors_in_it) {
+    static const char *const families[] = {"syevr", "syevx", "sygvx", "sygvx", "sygvx"};
     static const char *const options[] = {"VAU", "VAL", "NAL", "VVU", "VVL", "NVU", "VIU", "VIL", "NIL"};
-    for (size_t i = 0; i < COUNT(options) * COUNT(sizes); i++) {
+    for (size_t i = 0; i < COUNT(options) * COUNT(sizes) * COUNT(families); i++) {
+        const size_t family = i % COUNT(families);
+        const size_t shape = i / COUNT(families);
         FOR_EACH_PRECISION(p) {
-            lapack_call call = lapack_new(
-                (lapack_case){"syevr", options[i / COUNT(sizes)], 0, sizes[i % COUNT(sizes)], 0}, *p, NULL);
+            lapack_call call = lapack_new((lapack_case){families[family], options[shape / COUNT(sizes)], 0,
+                                                        sizes[shape % COUNT(sizes)], 0},
+                                          *p, NULL);
+            call.itype = 1 + (int)family % 3;
             check_selection(&call);
             lapack_free(&call);
         }
@@ -55,7 +62,8 @@ TEST(a_range_of_values_may_hold_none_or_all) {
     } ranges[] = {{100, 200, 0}, {-200, -100, 0}, {-100, 100, 20}};
     for (size_t i = 0; i < COUNT(ranges); i++) {
         FOR_EACH_PRECISION(p) {
-            lapack_call call = lapack_new((lapack_case){"syevr", "VVL", 0, 20, 0}, *p, NULL);
+            lapack_call call =
+                lapack_new((lapack_case){is_complex(*p) ? "sygvx" : "syevr", "VVL", 0, 20, 0}, *p, NULL);
             call.low = ranges[i].low;
             call.high = ranges[i].high;
             check_selection(&call);
@@ -76,13 +84,14 @@ TEST(a_range_of_indices_may_be_the_first_or_the_last_alone) {
     }
 }
 
-TEST(sygvd_solves_all_three_types) {
+TEST(a_pair_is_solved_in_all_three_types) {
     for (size_t i = 0; i < COUNT(jobs_and_parts) * COUNT(sizes); i++) {
         for (int type = 1; type <= 3; type++) {
             FOR_EACH_PRECISION(p) {
-                lapack_call call = lapack_new(
-                    (lapack_case){"sygvd", jobs_and_parts[i / COUNT(sizes)], 0, sizes[i % COUNT(sizes)], 0},
-                    *p, NULL);
+                lapack_call call =
+                    lapack_new((lapack_case){i % 2 ? "sygv" : "sygvd", jobs_and_parts[i / COUNT(sizes)], 0,
+                                             sizes[i % COUNT(sizes)], 0},
+                               *p, NULL);
                 call.itype = type;
                 assert_solved_on_gpu(&call);
                 lapack_free(&call);
@@ -253,12 +262,8 @@ TEST(the_schur_form_is_of_the_matrix_as_the_caller_had_it_balanced) {
     }
 }
 
-TEST(left_vectors_and_condition_numbers_are_the_cpu_librarys) {
-    static const lapack_case cases[] = {{"geev", "VN", 0, 20, 0},
-                                        {"geev", "VV", 0, 20, 0},
-                                        {"geevx", "BVVN", 0, 20, 0},
-                                        {"geevx", "BNVV", 0, 20, 0},
-                                        {"geevx", "BVVB", 0, 20, 0}};
+TEST(condition_numbers_are_the_cpu_librarys) {
+    static const lapack_case cases[] = {{"geevx", "BNVV", 0, 20, 0}, {"geevx", "BVVB", 0, 20, 0}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         FOR_EACH_PRECISION(p) {
             lapack_call call = lapack_new(cases[i], *p, NULL);
@@ -272,10 +277,10 @@ int main(void) {
     start_tracing("cpu");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symmetric_drivers_read_one_triangle),
-        cmocka_unit_test(syevr_writes_only_the_vectors_in_its_range),
+        cmocka_unit_test(each_driver_for_a_range_writes_only_the_vectors_in_it),
         cmocka_unit_test(a_range_of_values_may_hold_none_or_all),
         cmocka_unit_test(a_range_of_indices_may_be_the_first_or_the_last_alone),
-        cmocka_unit_test(sygvd_solves_all_three_types),
+        cmocka_unit_test(a_pair_is_solved_in_all_three_types),
         cmocka_unit_test(sygvd_leaves_an_indefinite_b_to_the_cpu),
         cmocka_unit_test(a_matrix_graded_towards_its_last_reflector_is_the_cpu_librarys),
         cmocka_unit_test(one_large_variable_among_the_others_is_no_grading),
@@ -286,7 +291,7 @@ int main(void) {
         cmocka_unit_test(geevx_reports_the_cpu_librarys_balancing),
         cmocka_unit_test(a_matrix_that_is_to_stay_badly_scaled_is_the_cpu_librarys),
         cmocka_unit_test(the_schur_form_is_of_the_matrix_as_the_caller_had_it_balanced),
-        cmocka_unit_test(left_vectors_and_condition_numbers_are_the_cpu_librarys),
+        cmocka_unit_test(condition_numbers_are_the_cpu_librarys),
     };
     return cmocka_run_group_tests_name("eigen", tests, NULL, NULL);
 }

@@ -76,6 +76,24 @@ static matrix unsymmetric(const matrix *a) {
     return general;
 }
 
+/* Signs on the diagonal call for pivots of order two. */
+static matrix indefinite_from(const matrix *hermitian) {
+    matrix a = part_of('A', hermitian);
+    for (int i = 0; i < order; i++)
+        matrix_set(&a, i, i, (random_below(3) - 1) * matrix_get(&a, i, i));
+    return a;
+}
+
+static bool lacks_ldl_factors(const lapack_family *f, const char *options, const matrix *a) {
+    if (f->hard.given != INDEFINITE || !f->factored_by)
+        return false;
+    lapack_call call = lapack_new((lapack_case){f->factored_by, options, 0, order, 0}, a->precision, a);
+    lapack_run(CPU, &call);
+    const bool lacks = call.info != 0;
+    lapack_free(&call);
+    return lacks;
+}
+
 static void factor_and_invert_batch(const hard_input *input, const matrix *a) {
     stack factors = stack_random(a, 1, 0);
     stack inverse = stack_copy(&factors);
@@ -111,30 +129,34 @@ static void solve_in_every_family(const hard_input *input, char precision, int t
     matrix made = input->make(input, precision, order);
     matrix general = unsymmetric(&made);
     matrix hermitian = hermitian_from('L', &made);
+    matrix indefinite = indefinite_from(&hermitian);
     matrix u = upper_factor("getrf", &general);
     matrix r = upper_factor("potrf", &hermitian);
     const matrix given[] = {[SQUARE] = general,
                             [TALL] = matrix_block(&general, 0, 0, order, fewer),
                             [WIDE] = matrix_block(&general, 0, 0, fewer, order),
                             [MIRRORED] = hermitian,
+                            [INDEFINITE] = indefinite,
                             [LU_FACTORS] = u.cols > 0 ? general : u,
                             [CHOLESKY_FACTOR] = r.cols > 0 ? hermitian : r,
                             [TRIANGLE] = u};
     FOR_EACH_LAPACK_FAMILY(f) {
         const matrix *a = &given[f->hard.given];
         assert_non_null(f->hard.options[turn]);
-        if (a->cols == 0)
+        if (a->cols == 0 || nearest_precision(f->id, precision) != precision ||
+            lacks_ldl_factors(f, f->hard.options[turn], a))
             continue;
         const lapack_shape shape = {f->hard.options[turn], (int)a->rows, (int)a->cols,
                                     lapack_takes_reflectors(f) ? (int)a->cols : 2};
         lapack_call call = lapack_new(lapack_case_of(f, shape), precision, a);
-        call.given = lapack_is(&call, GS_GELSD) ? sqrt(epsilon(precision)) : call.given;
+        call.given =
+            lapack_is(&call, GS_GELSD) || lapack_is(&call, GS_GELSY) ? sqrt(epsilon(precision)) : call.given;
         solve(input, &call,
               input->is_common && f->hard.keeps_common && !has_no_remedy(input, &call, precision));
         lapack_free(&call);
     }
     factor_and_invert_batch(input, &general);
-    matrix all[] = {made, general, hermitian, u, r};
+    matrix all[] = {made, general, hermitian, indefinite, u, r};
     for (size_t i = 0; i < COUNT(all); i++)
         matrix_free(&all[i]);
 }

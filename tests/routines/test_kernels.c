@@ -82,6 +82,16 @@ TEST(the_eigensolver_rescales_with_and_without_noise) {
     }
 }
 
+/* Each has several panels, and more rows or terms than a block has threads. */
+TEST(single_blocks_pivot_and_waves_solve_cells) {
+    const int n = GS_KERNEL_THREADS + 45;
+    FOR_EACH_PRECISION(p) {
+        solve_on_gpu((problem_case){is_complex(*p) ? GS_HESV : GS_SYSV, *p, 0, n, 2, .options = "U"});
+        solve_on_gpu((problem_case){GS_GEQP3, *p, 70, n, .options = ""});
+        solve_on_gpu((problem_case){GS_TRSYL, *p, is_brief ? 9 : n, 7, .options = "NC"});
+    }
+}
+
 /* Its items keep their matrices for the CPU, which finds them singular too. */
 static void factor_and_invert_zeros(char precision) {
     enum { N = 5, ITEMS = 2 };
@@ -160,6 +170,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(lapack_measures_fills_and_gathers),
         cmocka_unit_test(checks_multiply_probes_by_matrices_and_by_q),
         cmocka_unit_test(the_eigensolver_rescales_with_and_without_noise),
+        cmocka_unit_test(single_blocks_pivot_and_waves_solve_cells),
         cmocka_unit_test(batches_have_short_tall_and_singular_items),
         cmocka_unit_test(a_block_takes_several_columns_or_items),
         cmocka_unit_test(that_was_every_branch_of_every_kernel),

@@ -43,6 +43,8 @@ TEST(any_length_of_minus_one_is_a_query_which_reads_no_data) {
 }
 
 static void spoil_arguments(lapack_call *call) {
+    if (lapack_is(call, GS_QRLS)) /* which checks nothing */
+        return;
     lapack_call changed = lapack_copy(call);
     changed.n = -1;
     check_on_cpu(changed, "invalid_arguments");
@@ -54,10 +56,12 @@ static void spoil_arguments(lapack_call *call) {
         changed.option[i] = '/';
         check_on_cpu(changed, "invalid_arguments");
     }
+    const bool takes_any_length =
+        gs_kind_of(GS_ROUTINE(call->family->id, GS_Z)) == GS_INDEFINITE || lapack_is(call, GS_GEESX);
     for (int i = 0; i < 3; i++) {
         if (lapack_has_length(call, i)) {
             changed = lapack_copy(call);
-            changed.length[i] = 2;
+            changed.length[i] = takes_any_length ? 0 : 2;
             check_on_cpu(changed, "invalid_arguments");
         }
     }
@@ -66,7 +70,8 @@ static void spoil_arguments(lapack_call *call) {
     changed.given = -1;
     changed.itype = 4;
     changed.last = call->n + 1;
-    if (call->k > 0 || lapack_has(call, "anorm") || lapack_has(call, "itype") || lapack_has(call, "iu"))
+    if (call->k > 0 || lapack_has(call, "anorm") || lapack_has(call, "itype") || lapack_has(call, "iu") ||
+        lapack_has(call, "isgn"))
         assert_left_to_cpu(&changed, "invalid_arguments");
     lapack_free(&changed);
 }
@@ -87,6 +92,9 @@ TEST(the_least_documented_workspace_is_enough) {
         {{"sygvd", "NL", 0, 40, 0}, 81, 41},   {{"geev", "NV", 0, 40, 0}, 160, 80},
         {{"geev", "NN", 0, 40, 0}, 120, 80},   {{"geevx", "BNVN", 0, 40, 0}, 120, 80},
         {{"gesdd", "N", 50, 40, 0}, 400, 130}, {{"gesvd", "SS", 50, 40, 0}, 200, 130},
+        {{"sytrf", "U", 0, 40, 0}, 1, 1},      {{"geqp3", "", 50, 40, 0}, 121, 41},
+        {{"gelsy", "", 50, 40, 3}, 161, 120},  {{"syevx", "VAL", 0, 40, 0}, 320, 80},
+        {{"sygv", "VL", 0, 40, 0}, 119, 79},   {{"gees", "VS", 0, 40, 0}, 120, 80},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         FOR_EACH_PRECISION(p) {
@@ -100,6 +108,8 @@ TEST(the_least_documented_workspace_is_enough) {
 }
 
 static void empty(lapack_call *call) {
+    if (lapack_is(call, GS_QRLS))
+        return;
     lapack_call changed = lapack_copy(call);
     changed.n = changed.last = 0;
     changed.first = 1;
@@ -151,14 +161,16 @@ TEST(one_nan_or_infinity_in_any_input_gives_the_cpu_librarys_result) {
 
 static void scale_to_extremes(lapack_call *call) {
     const double extreme = real_precision(call->precision) == 'd' ? 1e200 : 1e25;
-    for (int power = -1; power <= 1 && !lapack_takes_reflectors(call->family); power += 2) {
+    /* A tiny A beside an ordinary B is an ordinary Sylvester equation. */
+    for (int power = lapack_is(call, GS_TRSYL) ? 1 : -1; power <= 1 && !lapack_takes_reflectors(call->family);
+         power += 2) {
         lapack_call changed = lapack_copy(call);
         rescale(&changed.operand[A], pow(extreme, power));
         check_on_cpu(changed, "special_values");
     }
     if (call->family->iterates || gs_kind_of(routine_of(call->family->id, call->precision)) == GS_QR) {
         rescale(&call->operand[A], 0);
-        assert_left_to_cpu(call, "special_values");
+        assert_left_to_cpu(call, lapack_has(call, "sort") ? "unsupported" : "special_values");
     }
 }
 
@@ -217,7 +229,10 @@ TEST(options_may_be_in_lower_case) {
     for_every_routine(lower_the_case);
 }
 
+/* The CPU library sorts a Schur form, and OpenBLAS's complex dot product reads one stride too far. */
 static void end_at_unmapped_pages(lapack_call *call) {
+    if (is_complex(call->precision) && lapack_option(call, "sort") == 'S')
+        return;
     for (operand_name which = A; which < OPERAND_COUNT; which++)
         lapack_replace(call, which, matrix_copy(&call->operand[which]));
     assert_string_equal(lapack_offer(call).route, "gpu");

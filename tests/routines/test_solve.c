@@ -39,9 +39,16 @@ TEST(triangles_are_solved_and_inverted_with_every_option) {
 
 TEST(condition_numbers_agree_with_the_cpu_librarys) {
     for (const char *kind = "1OI"; *kind; kind++)
-        check_at_all_sizes("gecon", (char[]){*kind, 0});
+        for (int n = 9; n < 200; n *= 4)
+            assert_case_solved_on_gpu((lapack_case){"gecon", (char[]){*kind, 0}, 0, n, 0});
     check_at_all_sizes("pocon", "U");
     check_at_all_sizes("pocon", "L");
+}
+
+TEST(a_gecon_that_latdf_may_have_called_is_the_cpu_librarys) {
+    lapack_call call = lapack_new((lapack_case){"gecon", "I", 0, 8, 0}, 'd', NULL);
+    assert_left_to_cpu(&call, "unsupported");
+    lapack_free(&call);
 }
 
 /* The inverse has one heavy column, so its two norms are a factor of about n apart. */
@@ -194,6 +201,7 @@ int main(void) {
         cmocka_unit_test(cholesky_reads_and_writes_one_triangle),
         cmocka_unit_test(triangles_are_solved_and_inverted_with_every_option),
         cmocka_unit_test(condition_numbers_agree_with_the_cpu_librarys),
+        cmocka_unit_test(a_gecon_that_latdf_may_have_called_is_the_cpu_librarys),
         cmocka_unit_test(gecon_tells_the_two_norms_apart),
         cmocka_unit_test(a_zero_pivot_gives_a_reciprocal_condition_of_zero),
         cmocka_unit_test(a_zero_on_the_diagonal_is_reported_in_info),

@@ -4,18 +4,43 @@
 #include "tests/support/matrix.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 gs_routine routine_of(gs_family_id id, char precision) {
     static const char precisions[] = PRECISIONS;
     return GS_ROUTINE(id, strchr(precisions, precision) - precisions);
 }
 
+char nearest_precision(gs_family_id id, char precision) {
+    const char complex_twin = strchr("sc", precision) ? 'c' : 'z';
+    if (gs_routine_exists(routine_of(id, precision)))
+        return precision;
+    return (char)(gs_routine_exists(routine_of(id, complex_twin)) ? complex_twin : 'd');
+}
+
 const char *family_name(gs_family_id id) {
     return gs_routine_name(GS_ROUTINE(id, GS_D)) + 1;
 }
 
+/* Once it is loaded, the shim finds it too. */
+static void *linpack(void) {
+    char program[PATH_MAX];
+    char path[PATH_MAX + 16];
+    assert_non_null(realpath("/proc/self/exe", program));
+    snprintf(path, sizeof path, "%s/liblinpack.so", dirname(program));
+    void *loaded = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+    assert_non_null(loaded);
+    return loaded;
+}
+
 void *find_symbol(library which, const char *symbol) {
-    void *function = dlsym(which == SHIM ? RTLD_DEFAULT : dlopen("libopenblas.so.0", RTLD_LAZY), symbol);
+    void *cpu = strcmp(symbol, "dqrls_") == 0 ? linpack()
+                : which == CPU                ? dlopen("libopenblas.so.0", RTLD_LAZY)
+                                              : NULL;
+    void *function = dlsym(which == SHIM ? RTLD_DEFAULT : cpu, symbol);
     if (!function)
         fail_msg("%s is not exported", symbol);
     return function;

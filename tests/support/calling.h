@@ -33,6 +33,9 @@ const void *find_argument(const named_argument *arguments, const char *name);
 
 gs_routine routine_of(gs_family_id id, char precision);
 
+/* Of those that the family comes in. */
+char nearest_precision(gs_family_id id, char precision);
+
 /* That of its real routines, such as "syevd". */
 const char *family_name(gs_family_id id);
 

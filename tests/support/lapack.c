@@ -26,7 +26,25 @@ static const struct {
     {"abnrm", "", SCALAR},  {"rconde", "", RCONDE},
     {"rcondv", "", RCONDV}, {"work", "", WORK},
     {"rwork", "", RWORK},   {"iwork", "", IWORK},
+    {"jpvt", "", PIVOTS},   {"ifail", "", SUPPORT},
+    {"sdim", "", FOUND},    {"vs", "ldvs", V},
+    {"bwork", "", BWORK},   {"y", "", B},
+    {"x", "", V},           {"rsd", "", U},
+    {"qty", "", WI},        {"qraux", "", TAU},
 };
+
+/* trsyl has both a B and a C. */
+static operand_name operand_for(const lapack_call *call, size_t array) {
+    return lapack_is(call, GS_TRSYL) && strcmp(arrays[array].name, "b") == 0 ? U : arrays[array].operand;
+}
+
+static int selects_single(const float *value) {
+    return lapack_selects(*value);
+}
+
+static int selects_double(const double *value) {
+    return lapack_selects(*value);
+}
 
 static const char *const lengths[] = {"lwork", "lrwork", "liwork"};
 
@@ -114,7 +132,9 @@ void lapack_run(library which, lapack_call *call) {
     const named_argument *scalars = NAMED(
         {"m", &call->m}, {"n", &call->n}, {"k", &call->k}, {"nrhs", &call->k}, {"itype", &call->itype},
         {"il", &call->first}, {"iu", &call->last}, {"vl", &reals[0]}, {"vu", &reals[1]},
-        {"anorm", given}, {"rcond", given}, {"abstol", given}, {"info", &call->info},
+        {"anorm", given}, {"rcond", given}, {"abstol", given}, {"tol", given}, {"further", given},
+        {"isgn", &call->itype}, {"info", &call->info},
+        {"select", real_precision(call->precision) == 's' ? (void *)selects_single : (void *)selects_double},
         {lengths[0], &call->length[0]}, {lengths[1], &call->length[1]}, {lengths[2], &call->length[2]});
     // clang-format on
 
@@ -125,7 +145,7 @@ void lapack_run(library which, lapack_call *call) {
     for (const gs_parameter *p = gs_signature(routine_of_call(call)); p->name; p++, next++) {
         next->name = p->name;
         for (size_t i = 0; i < COUNT(arrays); i++) {
-            const matrix *operand = &call->operand[arrays[i].operand];
+            const matrix *operand = &call->operand[operand_for(call, i)];
             ld[i] = (int)operand->ld + (arrays[i].operand == A ? call->lda_error : 0);
             if (strcmp(p->name, arrays[i].name) == 0)
                 next->address = operand->data;
@@ -138,7 +158,7 @@ void lapack_run(library which, lapack_call *call) {
         if (!next->address && !gs_is_option(p->sort))
             fail_msg("a lapack_call has nothing for the argument %s", p->name);
     }
-    call->info = -99;
+    call->info = lapack_has(call, "info") ? -99 : 0;
     call_routine((callee){which, routine_of_call(call), FORTRAN, 0}, call->option, arguments);
 }
 

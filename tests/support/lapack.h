@@ -14,7 +14,8 @@ typedef struct {
 } lapack_case;
 
 /* Integers lie in matrices of single precision. W holds eigenvalues or singular values, V right vectors, and
- * SCALAR is rcond or abnrm. An operand that a call must not touch is empty, so that it faults. */
+ * SCALAR is rcond or abnrm; lapack.c lists the rest. An operand that a call must not touch is empty, so that
+ * it faults. */
 typedef enum {
     A,
     B,
@@ -35,6 +36,7 @@ typedef enum {
     WORK,
     RWORK,
     IWORK,
+    BWORK,
     OPERAND_COUNT
 } operand_name;
 
@@ -42,9 +44,10 @@ typedef struct {
     const struct lapack_family *family;
     char precision, option[5];
     int m, n, k;
-    int itype, first, last;
+    int itype; /* or trsyl's sign */
+    int first, last;
     double low, high;
-    double given;     /* anorm, gelsd's rcond or syevr's abstol */
+    double given;     /* anorm, rcond, abstol or tol */
     bool lacks_given; /* its address is not mapped */
     int lda_error;
     int length[3];     /* of WORK, RWORK and IWORK */
@@ -64,7 +67,7 @@ typedef struct {
 /* Each list of cases ends at one without options. */
 typedef struct lapack_family {
     gs_family_id id;
-    enum { GENERAL, HERMITIAN, DEFINITE, TRIANGULAR } source;
+    enum { GENERAL, HERMITIAN, SYMMETRIC, DEFINITE, TRIANGULAR, SCHUR_FORM } source;
     /* The worst of LAPACK's test ratios for the routine. */
     double (*ratio)(const lapack_call *before, const lapack_call *after);
     void (*complete)(lapack_call *call); /* adds what a new call needs besides A, lists and workspaces */
@@ -76,11 +79,11 @@ typedef struct lapack_family {
     lapack_shape lopsided[5]; /* a gate that reads the wrong size stays shut for one of these */
     struct {
         /* What it is given of a hard input. */
-        enum { SQUARE, TALL, WIDE, MIRRORED, LU_FACTORS, CHOLESKY_FACTOR, TRIANGLE } given;
+        enum { SQUARE, TALL, WIDE, MIRRORED, INDEFINITE, LU_FACTORS, CHOLESKY_FACTOR, TRIANGLE } given;
         const char *options[2]; /* which take turns */
         bool keeps_common;      /* on the GPU */
     } hard;
-    /* Every result of NVIDIA's that it uses, as ROUTINE:OUTPUT, and the ways in which the fake spoils it. */
+    /* Every result of a kernel that it uses, as ROUTINE:OUTPUT, and the ways in which the fake spoils it. */
     struct spoilt_result {
         lapack_shape shape;
         const char *result, *ways;
@@ -99,8 +102,9 @@ static inline lapack_case lapack_case_of(const lapack_family *f, lapack_shape sh
     return (lapack_case){family_name(f->id), shape.options, shape.m, shape.n, shape.k};
 }
 
-/* A valid call on `source`, or on a random matrix for NULL. Whatever the routine need not read is NaN.
- * Factors come from the CPU library, and each workspace has the length that it asks for. */
+/* A valid call on `source`, or on a random matrix for NULL, in the nearest precision that the family has. A
+ * source is made symmetric or brought to Schur form if the family needs that. Whatever the routine need not
+ * read is NaN. Factors come from the CPU library, and each workspace has the length that it asks for. */
 lapack_call lapack_new(lapack_case wanted, char precision, const matrix *source);
 lapack_call lapack_copy(const lapack_call *original);
 void lapack_free(lapack_call *call);
@@ -123,6 +127,11 @@ static inline bool lapack_takes_reflectors(const lapack_family *f) {
 
 /* Whether the length of WORK, RWORK or IWORK, counted from 0, is an argument. */
 bool lapack_has_length(const lapack_call *call, int workspace);
+
+/* What gees sorts by. */
+static inline bool lapack_selects(double real_part) {
+    return real_part > 0;
+}
 
 const char *lapack_name(const lapack_call *call); /* such as "zheevd" */
 bool lapack_writes(const lapack_call *call, operand_name which);

@@ -205,3 +205,12 @@ matrix definite_sample(matrix_kind kind, char precision, int n) {
     matrix_free(&a);
     return whole;
 }
+
+matrix symmetric_from(char part, const matrix *a) {
+    matrix whole = part_of(part, a);
+    for (int j = 0; j < whole.cols; j++)
+        for (int i = 0; i < whole.rows; i++)
+            if (part == 'L' ? i > j : i < j)
+                matrix_set(&whole, j, i, matrix_get(&whole, i, j));
+    return whole;
+}

@@ -29,6 +29,9 @@ matrix part_of(char part, const matrix *a);
 /* The Hermitian matrix of which `a` holds a triangle. */
 matrix hermitian_from(char part, const matrix *a);
 
+/* The same without conjugation. */
+matrix symmetric_from(char part, const matrix *a);
+
 /* op(a) op(b), with `ops` such as "CN". */
 matrix times(const char *ops, const matrix *a, const matrix *b);
 

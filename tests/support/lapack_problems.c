@@ -8,14 +8,16 @@
 #include <stdio.h>
 #include <string.h>
 
-static matrix unset(char precision, int64_t rows, int64_t cols) {
-    matrix a = roomy(precision, rows, cols, rows + (cols > 1 ? 1 + random_below(3) : 0) + (rows == 0));
+static matrix unset(char precision, int64_t rows, int64_t cols, int padding) {
+    matrix a = roomy(precision, rows, cols, rows + padding + (rows == 0));
     memset(a.data, 0xff, a.bytes);
     return a;
 }
 
 static void add(lapack_call *call, operand_name which, char precision, int rows, int cols) {
-    lapack_replace(call, which, unset(precision, rows, cols));
+    lapack_replace(
+        call, which,
+        unset(precision, rows, cols, cols > 1 && lapack_has(call, "lda") ? 1 + random_below(3) : 0));
 }
 
 static void add_part(lapack_call *call, operand_name which, char part, const matrix *values) {
@@ -40,8 +42,10 @@ static matrix random_source(const lapack_call *call) {
     if (lapack_has(call, "side"))
         return matrix_random(call->precision, lapack_option(call, "side") == 'L' ? call->m : call->n, call->k,
                              0);
-    matrix a = matrix_random(call->precision, call->m, call->n, 0);
-    if (call->family->source == GENERAL)
+    matrix a =
+        matrix_random(call->precision, call->m, call->family->source == SCHUR_FORM ? call->m : call->n, 0);
+    if (call->family->source == GENERAL || call->family->source == SYMMETRIC ||
+        call->family->source == SCHUR_FORM)
         return a;
     matrix whole =
         call->family->source == HERMITIAN ? hermitian_from('L', &a) : part_of(stored_part(call), &a);
@@ -58,6 +62,25 @@ static void swap(matrix *a, matrix *b) {
     matrix kept = *a;
     *a = *b;
     *b = kept;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): gees takes any matrix
+static matrix schur_form_of(const matrix *a) {
+    lapack_call call = lapack_new((lapack_case){"gees", "NN", 0, (int)a->rows, 0}, a->precision, a);
+    lapack_run(CPU, &call);
+    matrix form = part_of('A', &call.operand[A]);
+    lapack_free(&call);
+    return form;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static void set_source(lapack_call *call, const matrix *given) {
+    call->source = given ? part_of('A', given) : random_source(call);
+    if (call->family->source != SYMMETRIC && call->family->source != SCHUR_FORM)
+        return;
+    matrix plain = call->source;
+    call->source = call->family->source == SYMMETRIC ? symmetric_from('L', &plain) : schur_form_of(&plain);
+    matrix_free(&plain);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a factorisation needs no factors
@@ -118,6 +141,41 @@ void add_sides_and_threshold(lapack_call *call) {
     call->given = -1;
 }
 
+void add_free_columns(lapack_call *call) {
+    lapack_replace(call, PIVOTS, zeros('s', call->n, 1));
+}
+
+void add_sides_and_free_columns(lapack_call *call) {
+    add_sides_and_threshold(call);
+    add_free_columns(call);
+}
+
+void add_linear_model(lapack_call *call) {
+    add_right_hand_sides(call);
+    add(call, V, call->precision, call->n, call->k);
+    add(call, U, call->precision, call->m, call->k);
+    add(call, WI, call->precision, call->m, call->k);
+    for (int j = 0; j < call->n; j++)
+        lapack_integers(call, PIVOTS)[j] = j + 1;
+    call->given = 1e-7;
+}
+
+/* B's eigenvalues are larger than A's, so neither sign makes the equation singular. */
+// NOLINTNEXTLINE(misc-no-recursion)
+void add_sylvester_operands(lapack_call *call) {
+    matrix general = matrix_random(call->precision, call->n, call->n, 0);
+    matrix b = schur_form_of(&general);
+    rescale(&b, 1 / norm(&b));
+    for (int i = 0; i < call->n; i++)
+        matrix_set(&b, i, i, 3 + matrix_get(&b, i, i));
+    rescale(&b, norm(&call->source));
+    add_part(call, U, 'A', &b);
+    add_multiplicand(call);
+    add(call, SCALE, real_precision(call->precision), 1, 1);
+    matrix_free(&b);
+    matrix_free(&general);
+}
+
 void add_multiplicand(lapack_call *call) {
     add_random_b(call, call->m, call->n, call->m);
 }
@@ -141,11 +199,18 @@ void add_general_eigen(lapack_call *call) {
     add(call, WI, real, call->n, !is_complex(call->precision));
     if (lapack_option(call, "jobvl") == 'V')
         add(call, U, call->precision, call->n, call->n);
-    if (lapack_option(call, "jobvr") == 'V')
+    if (lapack_option(call, "jobvr") == 'V' || lapack_option(call, "jobvs") == 'V')
         add(call, V, call->precision, call->n, call->n);
     add(call, SCALE, real, call->n, expert);
     add(call, RCONDE, real, call->n, expert && lapack_option(call, "sense") != 'N');
     add(call, RCONDV, real, call->n, expert && lapack_option(call, "sense") != 'N');
+}
+
+void add_schur_operands(lapack_call *call) {
+    add_general_eigen(call);
+    lapack_replace(call, BWORK, zeros('s', call->n, 1));
+    add(call, RCONDE, real_precision(call->precision), 1, 1);
+    add(call, RCONDV, real_precision(call->precision), 1, 1);
 }
 
 void add_selection(lapack_call *call) {
@@ -156,7 +221,9 @@ void add_selection(lapack_call *call) {
     int count = lapack_option(call, "range") == 'I' ? call->last - call->first + 1 : call->n;
     if (lapack_option(call, "jobz") == 'V')
         add(call, V, call->precision, call->n, count);
-    add(call, SUPPORT, 's', 2 * count, 1);
+    add(call, SUPPORT, 's', lapack_has(call, "ifail") ? call->n : 2 * count, 1);
+    if (lapack_has(call, "b"))
+        add_definite_b(call);
 }
 
 static void add_lists(lapack_call *call) {
@@ -183,8 +250,9 @@ static void add_workspaces(lapack_call *call) {
     const int64_t steps = least(call->m, call->n);
     const int64_t longest = most(call->m, call->n);
     const char precisions[] = {call->precision, real_precision(call->precision), 's'};
-    const int64_t ample[] = {
-        4 * steps, lapack_is(call, GS_GESDD) ? steps * (3 * steps + 2 * longest + 7) : 5 * steps, 8 * steps};
+    const int64_t ample[] = {4 * steps,
+                             lapack_is(call, GS_GESDD) ? steps * (3 * steps + 2 * longest + 7) : 7 * longest,
+                             8 * steps};
     for (int i = 0; i < 3; i++)
         lapack_replace(call, (operand_name)(WORK + i), zeros(precisions[i], ample[i], 1));
     if (!lapack_has_length(call, 0))
@@ -198,8 +266,8 @@ static void add_workspaces(lapack_call *call) {
                                              : creal(matrix_get(&call->operand[WORK + i], 0, 0));
         /* Single precision can round a long length down. */
         call->length[i] = (int)(call->queried[i] * (1 + 0x1p-23));
-        if (lapack_is(call, GS_SYEVR) &&
-            call->length[i] == 1) /* for n = 1, LAPACK 3.12 asks less than earlier ones */
+        if (lapack_has(call, "range") &&
+            call->length[i] == 1) /* for n = 1, some ask less than they document */
             call->length[i] = 26;
         if (call->length[i] > 0)
             lapack_replace(call, (operand_name)(WORK + i), zeros(precisions[i], call->length[i], 1));
@@ -230,6 +298,7 @@ static const lapack_family *family_named(const char *name) {
 
 // NOLINTNEXTLINE(misc-no-recursion)
 lapack_call lapack_new(lapack_case wanted, char precision, const matrix *source) {
+    precision = nearest_precision(family_named(wanted.family)->id, precision);
     lapack_call call = {.family = family_named(wanted.family),
                         .precision = precision,
                         .m = wanted.m ? wanted.m : wanted.n,
@@ -244,7 +313,7 @@ lapack_call lapack_new(lapack_case wanted, char precision, const matrix *source)
         *adjoint = *adjoint == 'C' ? 'T' : 't';
     for (int i = 0; i < OPERAND_COUNT; i++)
         call.operand[i] = zeros(precision, 0, 0);
-    call.source = source ? part_of('A', source) : random_source(&call);
+    set_source(&call, source);
     add_matrix(&call);
     add_lists(&call);
     if (call.family->complete)

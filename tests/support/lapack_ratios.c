@@ -37,7 +37,9 @@ double cholesky_ratio(const lapack_call *call, const matrix *whole, const matrix
     return in_roundings(call, error, norm(whole));
 }
 
-double factor_ratio(__attribute__((unused)) const lapack_call *before, const lapack_call *after) {
+double factor_ratio(const lapack_call *before, const lapack_call *after) {
+    if (after->family->source == SYMMETRIC || after->family->source == HERMITIAN)
+        return ldl_ratio(before, after);
     if (after->family->source == GENERAL)
         return lu_ratio(&after->source, &after->operand[A], lapack_integers(after, PIVOTS));
     return cholesky_ratio(after, &after->source, &after->operand[A]);
@@ -56,13 +58,50 @@ double solve_ratio(const lapack_call *before, const lapack_call *after) {
     return lapack_writes(after, A) ? worse(ratio, factor_ratio(before, after)) : ratio;
 }
 
+/* The CPU library solves with the factors, so they must be in LAPACK's form. */
+double ldl_ratio(__attribute__((unused)) const lapack_call *before, const lapack_call *after) {
+    const matrix *a = &after->operand[A];
+    matrix wanted = matrix_random(after->precision, after->n, 2, 0);
+    matrix b = times("NN", &after->source, &wanted);
+    matrix x = part_of('A', &b);
+    call_routine((callee){CPU,
+                          routine_of(after->family->source == HERMITIAN ? GS_HETRS : GS_SYTRS, a->precision),
+                          FORTRAN, 0},
+                 after->option,
+                 NAMED({"n", &after->n}, {"nrhs", INTEGER(2)}, {"a", a->data}, {"lda", INTEGER(a->ld)},
+                       {"ipiv", after->operand[PIVOTS].data}, {"b", x.data}, {"ldb", INTEGER(x.ld)},
+                       {"info", INTEGER(0)}));
+    const double ratio = sqrt(after->n) * in_roundings(after, product_distance("NN", &after->source, &x, &b),
+                                                       norm(&after->source) * norm(&x));
+    matrix_free(&x);
+    matrix_free(&b);
+    matrix_free(&wanted);
+    return ratio;
+}
+
+double sylvester_ratio(const lapack_call *before, const lapack_call *after) {
+    const matrix *x = &after->operand[B];
+    matrix rest = times((char[]){'N', lapack_option(after, "tranb"), 0}, x, &after->operand[U]);
+    for (int j = 0; j < after->n; j++)
+        for (int i = 0; i < after->m; i++)
+            matrix_set(&rest, i, j,
+                       matrix_get(&after->operand[SCALE], 0, 0) * matrix_get(&before->operand[B], i, j) -
+                           after->itype * matrix_get(&rest, i, j));
+    const double error =
+        product_distance((char[]){lapack_option(after, "trana"), 'N', 0}, &after->source, x, &rest);
+    matrix_free(&rest);
+    return in_roundings(after, error, (norm(&after->source) + norm(&after->operand[U])) * norm(x));
+}
+
 double lu_inverse_ratio(__attribute__((unused)) const lapack_call *before, const lapack_call *after) {
     return inverse_ratio(&after->source, &after->operand[A]);
 }
 
 double triangle_inverse_ratio(const lapack_call *before, const lapack_call *after) {
     const matrix *a = &after->operand[A];
-    matrix inverse = after->family->source == DEFINITE ? hermitian_from(a->part, a) : part_of(a->part, a);
+    matrix inverse = after->family->source == TRIANGULAR  ? part_of(a->part, a)
+                     : after->family->source == SYMMETRIC ? symmetric_from(a->part, a)
+                                                          : hermitian_from(a->part, a);
     for (int i = 0; i < after->n; i++) {
         if (isnan(creal(matrix_get(&before->operand[A], i, i)))) { /* a unit diagonal */
             assert_true(isnan(creal(matrix_get(a, i, i))));
@@ -109,6 +148,64 @@ double qr_ratio(__attribute__((unused)) const lapack_call *before, const lapack_
     matrix_free(&r);
     matrix_free(&work);
     matrix_free(&q);
+    return ratio;
+}
+
+/* Infinite if a column is longer than the one that was chosen, by more than LAPACK's updates may err. */
+static double choice_ratio(const lapack_call *after, int first) {
+    const matrix *r = &after->operand[A];
+    for (int j = 0; j < after->n; j++) {
+        double tail = 0;
+        for (int i = least(j, after->m - 1); i >= first; i--) {
+            tail = hypot(tail, cabs(matrix_get(r, i, j)));
+            if (tail > (1 + 4 * sqrt(epsilon(r->precision))) * cabs(matrix_get(r, i, i)))
+                return INFINITY;
+        }
+    }
+    return 0;
+}
+
+double pivoted_qr_ratio(const lapack_call *before, const lapack_call *after) {
+    lapack_call permuted = *after;
+    permuted.source = zeros(after->precision, after->m, after->n);
+    int marked = 0;
+    int64_t sum = 0;
+    for (int j = 0; j < after->n; j++) {
+        const int pivot = lapack_integers(after, PIVOTS)[j];
+        assert_in_range(pivot, 1, after->n);
+        const matrix from = matrix_block(&after->source, 0, pivot - 1, after->m, 1);
+        const matrix to = matrix_block(&permuted.source, 0, j, after->m, 1);
+        copy_part('A', &from, &to);
+        sum += (int64_t)pivot * pivot - (int64_t)(j + 1) * (j + 1);
+        if (lapack_integers(before, PIVOTS)[j] != 0)
+            assert_int_equal(lapack_integers(after, PIVOTS)[marked++], j + 1);
+    }
+    assert_int_equal(sum, 0);
+    const double ratio = worse(qr_ratio(before, &permuted), choice_ratio(after, marked));
+    matrix_free(&permuted.source);
+    return ratio;
+}
+
+/* In LAPACK's form the reflectors are divided by their first elements. */
+double linear_model_ratio(const lapack_call *before, const lapack_call *after) {
+    assert_int_equal(*lapack_integers(after, FOUND), after->n);
+    const matrix *y = &before->operand[B];
+    const matrix *x = &after->operand[V];
+    lapack_call plain = *after;
+    plain.operand[A] = part_of('A', &after->operand[A]);
+    plain.operand[B] = *x;
+    for (int j = 0; j < after->n; j++) {
+        const matrix below = matrix_block(&plain.operand[A], j + 1, j, after->m - j - 1, 1);
+        rescale(&below, 1 / creal(matrix_get(&after->operand[TAU], j, 0)));
+    }
+    matrix rest = part_of('A', y);
+    product_distance("NN", &after->source, x, &rest);
+    rescale(&rest, -1);
+    const double error = distance(&rest, &after->operand[U]);
+    const double ratio = worse(worse(qr_ratio(before, &plain), least_squares_ratio(before, &plain)),
+                               in_roundings(after, error, norm(&after->source) * norm(x) + norm(y)));
+    matrix_free(&rest);
+    matrix_free(&plain.operand[A]);
     return ratio;
 }
 

@@ -19,5 +19,6 @@ double cholesky_ratio(const lapack_call *call, const matrix *whole, const matrix
 
 typedef double test_ratio(const lapack_call *before, const lapack_call *after);
 test_ratio factor_ratio, solve_ratio, lu_inverse_ratio, triangle_inverse_ratio, condition_ratio;
-test_ratio qr_ratio, product_with_q_ratio, least_squares_ratio;
-test_ratio symmetric_eigen_ratio, general_eigen_ratio, svd_ratio;
+test_ratio ldl_ratio, sylvester_ratio;
+test_ratio qr_ratio, pivoted_qr_ratio, linear_model_ratio, product_with_q_ratio, least_squares_ratio;
+test_ratio symmetric_eigen_ratio, general_eigen_ratio, schur_ratio, svd_ratio;

@@ -43,18 +43,21 @@ static double pair_error(const matrix *a, const matrix *b, const matrix *vectors
 }
 
 /* With B = F* F, the vectors are F⁻¹ Q for the first two types and F* Q for the third, with Q unitary. */
-static double generalised_ratio(const lapack_call *after, const matrix *b) {
+static double generalised_ratio(const lapack_call *after, const matrix *b, const matrix *z) {
     const matrix *a = &after->source;
-    const matrix *z = &after->operand[A];
     const matrix *w = &after->operand[W];
     matrix inner = times("NN", after->itype == 3 ? a : b, z);
     double error =
         after->itype == 1 ? pair_error(a, z, &inner, w) : pair_error(after->itype == 2 ? a : b, &inner, z, w);
     double ratio = in_roundings(after, error, norm(a) * norm(z) * (after->itype == 1 ? 1 : norm(b)));
-    matrix goal = after->itype == 3 ? part_of('A', b) : identity(a->precision, after->n);
+    const bool gives_b = after->itype == 3 && z->cols == after->n;
+    matrix goal = gives_b ? part_of('A', b) : identity(a->precision, z->cols);
     double size = norm(&goal);
-    error =
-        after->itype == 3 ? product_distance("NC", z, z, &goal) : product_distance("CN", z, &inner, &goal);
+    if (after->itype == 3 && !gives_b) { /* Z* A Z then holds the values */
+        rescale_columns(&goal, w);
+        size = norm(a) * norm(b);
+    }
+    error = gives_b ? product_distance("NC", z, z, &goal) : product_distance("CN", z, &inner, &goal);
     matrix_free(&goal);
     matrix_free(&inner);
     return worse(ratio, in_roundings(after, error, size));
@@ -66,13 +69,16 @@ double symmetric_eigen_ratio(const lapack_call *before, const lapack_call *after
     assert_in_range(found, 0, after->n);
     assert_sorted(after, 1);
     double ratio = has_vectors && found == after->n ? 0 : values_ratio(before, after);
+    const matrix z = matrix_block(&after->operand[lapack_has(after, "z") ? V : A], 0, 0, after->n,
+                                  has_vectors ? found : 0);
+    for (int j = 0; j < z.cols && lapack_has(after, "ifail"); j++)
+        assert_int_equal(lapack_integers(after, SUPPORT)[j], 0);
     if (lapack_has(after, "b")) {
         matrix b = hermitian_from(before->operand[B].part, &before->operand[B]);
         ratio = worse(ratio, cholesky_ratio(after, &b, &after->operand[B]));
-        ratio = worse(ratio, has_vectors ? generalised_ratio(after, &b) : 0);
+        ratio = worse(ratio, z.cols > 0 ? generalised_ratio(after, &b, &z) : 0);
         matrix_free(&b);
-    } else if (has_vectors && found > 0) {
-        matrix z = matrix_block(&after->operand[lapack_has(after, "z") ? V : A], 0, 0, after->n, found);
+    } else if (z.cols > 0) {
         double error = pair_error(&after->source, &z, &z, &after->operand[W]);
         ratio = worse(ratio, worse(in_roundings(after, error, norm(&after->source)),
                                    orthogonality_ratio(after, "CN", &z)));
@@ -90,14 +96,14 @@ static bool starts_pair(const lapack_call *call, int j) {
 }
 
 /* The norm is 1, and a component of the largest size is real. */
-static double normalisation_ratio(const lapack_call *call, int j) {
+static double normalisation_ratio(const lapack_call *call, const matrix *v, int j) {
     double sum = 0;
     double largest = 0;
     double largest_real = 0;
     const bool paired = starts_pair(call, j);
     for (int i = 0; i < call->n; i++) {
-        double complex x = matrix_get(&call->operand[V], i, j);
-        double imaginary = paired ? creal(matrix_get(&call->operand[V], i, j + 1)) : cimag(x);
+        double complex x = matrix_get(v, i, j);
+        double imaginary = paired ? creal(matrix_get(v, i, j + 1)) : cimag(x);
         double square = creal(x) * creal(x) + imaginary * imaginary;
         sum += square;
         largest = square > largest ? square : largest;
@@ -123,15 +129,27 @@ static double spectrum_ratio(const lapack_call *before, const lapack_call *after
     return in_roundings(after, error, scale);
 }
 
+/* Of op(A) v = v op(t). 0 without vectors. */
+static double subspace_ratio(const lapack_call *after, char op, const matrix *v, const matrix *t) {
+    if (v->cols == 0)
+        return 0;
+    matrix scaled = times((char[]){'N', op, 0}, v, t);
+    const double error = product_distance((char[]){op, 'N', 0}, &after->source, v, &scaled);
+    matrix_free(&scaled);
+    return in_roundings(after, error, norm(&after->source) * norm(v));
+}
+
 /* Small matrices are also compared with the CPU library: a residual, which is relative to the norm, cannot
  * show what balancing gains. */
 double general_eigen_ratio(const lapack_call *before, const lapack_call *after) {
     enum { SMALL = 64 };
     const matrix *v = &after->operand[V];
-    double ratio = v->cols == 0 || after->n <= SMALL ? spectrum_ratio(before, after) : 0;
+    const matrix *u = &after->operand[U];
+    double ratio = v->cols + u->cols == 0 || after->n <= SMALL ? spectrum_ratio(before, after) : 0;
     matrix values = zeros(after->precision, after->n, after->n);
     for (int j = 0; j < after->n; j++) {
-        ratio = worse(ratio, v->cols > 0 ? normalisation_ratio(after, j) : 0);
+        ratio = worse(ratio, v->cols > 0 ? normalisation_ratio(after, v, j) : 0);
+        ratio = worse(ratio, u->cols > 0 ? normalisation_ratio(after, u, j) : 0);
         matrix_set(&values, j, j, eigenvalue(after, j));
         if (starts_pair(after, j)) {
             double complex value = eigenvalue(after, j++);
@@ -141,14 +159,39 @@ double general_eigen_ratio(const lapack_call *before, const lapack_call *after) 
             matrix_set(&values, j, j, value);
         }
     }
-    if (v->cols > 0) {
-        matrix scaled = times("NN", v, &values);
-        ratio = worse(ratio, in_roundings(after, product_distance("NN", &after->source, v, &scaled),
-                                          norm(&after->source) * norm(v)));
-        matrix_free(&scaled);
-    }
+    ratio =
+        worse(ratio, worse(subspace_ratio(after, 'N', v, &values), subspace_ratio(after, 'C', u, &values)));
     matrix_free(&values);
     return ratio;
+}
+
+/* Zero below its blocks, which are in standard form and hold the values. */
+static void assert_schur_form(const lapack_call *call) {
+    const matrix *t = &call->operand[A];
+    for (int j = 0; j < call->n; j++) {
+        const double imaginary = is_complex(call->precision) ? 0 : real_at(&call->operand[WI], j);
+        assert_true(matrix_get(t, j, j) == matrix_get(&call->operand[W], j, 0));
+        for (int i = j + 1 + (imaginary > 0); i < call->n; i++)
+            assert_true(matrix_get(t, i, j) == 0);
+        if (imaginary > 0) {
+            const double coupled =
+                creal(matrix_get(t, j + 1, j) / imaginary * (matrix_get(t, j, j + 1) / imaginary));
+            assert_true(eigenvalue(call, j + 1) == conj(eigenvalue(call, j)));
+            assert_true(fabs(coupled + 1) < 8 * epsilon(call->precision));
+        }
+    }
+}
+
+double schur_ratio(const lapack_call *before, const lapack_call *after) {
+    const matrix *z = &after->operand[V];
+    const bool sorts = lapack_option(after, "sort") == 'S';
+    assert_schur_form(after);
+    for (int j = 0; j < after->n; j++)
+        assert_int_equal(j < *lapack_integers(after, FOUND),
+                         sorts && lapack_selects(real_at(&after->operand[W], j)));
+    return z->cols > 0
+               ? worse(subspace_ratio(after, 'N', z, &after->operand[A]), orthogonality_ratio(after, "CN", z))
+               : spectrum_ratio(before, after);
 }
 
 /* With one side alone, its product with A has orthogonal columns of the singular values' lengths. */

@@ -49,8 +49,7 @@ static bool is_one_of(gs_family_id id, gs_family_id first, gs_family_id last) {
 }
 
 problem_case case_of_family(gs_family_id id, char precision, int scale) {
-    if (gs_is_hermitian(GS_ROUTINE(id, GS_D)))
-        precision = real_precision(precision) == 'd' ? 'z' : 'c';
+    precision = nearest_precision(id, precision);
     problem_case one = {id, precision, 15 * scale, 12 * scale, 13 * scale, .options = "", .items = 9};
     if (id == GS_GBMV || id == GS_SBMV)
         one.k = 3 * scale;

@@ -1,0 +1,50 @@
+/* The kernels whose bodies are written with block.h. */
+#pragma once
+
+#include "src/device/block_columns.h"
+#include "src/device/block_ldl.h"
+#include "src/device/block_sylvester.h"
+
+/* One block has few threads to hide latency with. With the precision constant, a loop's loads go out
+ * together.
+ */
+template <typename Body> static __device__ void in_its_precision(gs_kernel_matrix a, Body body) {
+#pragma unroll
+    for (int32_t precision = 0; precision < 4; precision++)
+        if (a.is_double == precision % 2 && a.components == 1 + precision / 2)
+            body(gs_kernel_matrix{a.data, a.rows, a.cols, a.ld, precision % 2, 1 + precision / 2});
+}
+
+template <typename Body> static __device__ void with_a_thread_for_each(int64_t count, Body body) {
+    for (int64_t j = blockIdx.x * int64_t{blockDim.x} + threadIdx.x; j < count;
+         j += gridDim.x * int64_t{blockDim.x})
+        body(j);
+}
+
+extern "C" __global__ void __launch_bounds__(GS_KERNEL_THREADS)
+    factor_ldl_panel(gs_kernel_matrix a, gs_ldl_panel job) {
+    in_its_precision(a, [&](gs_kernel_matrix known) { gs_factor_ldl_panel(known, job); });
+}
+
+extern "C" __global__ void unpack_ldl(gs_kernel_matrix a, gs_ldl_unpacking job) {
+    with_a_thread_for_each(a.cols, [&](int64_t j) { gs_unpack_ldl_column(a, job, j); });
+}
+
+extern "C" __global__ void mix_rows(gs_kernel_matrix a, gs_row_mixing job) {
+    for (int64_t j = blockIdx.x; j < a.cols; j += gridDim.x)
+        gs_mix_rows_of_column(a, job, j);
+}
+
+extern "C" __global__ void __launch_bounds__(GS_KERNEL_THREADS)
+    choose_columns(gs_kernel_matrix gram, gs_column_choice job) {
+    in_its_precision(gram, [&](gs_kernel_matrix known) { gs_choose_columns(known, job); });
+}
+
+extern "C" __global__ void measure_tails(gs_kernel_matrix r, gs_tail_measuring job) {
+    with_a_thread_for_each(r.cols, [&](int64_t j) { gs_measure_tail(r, job, j); });
+}
+
+extern "C" __global__ void __launch_bounds__(GS_KERNEL_THREADS)
+    solve_sylvester_wave(gs_kernel_matrix x, gs_sylvester_wave job) {
+    gs_solve_sylvester_cell(x, job, blockIdx.x);
+}
