@@ -96,6 +96,35 @@ GS_ANYWHERE void gs_put(gs_kernel_matrix a, int64_t i, int64_t j, gs_complex val
     }
 }
 
+/* A row of `a` and one of `b`, over their first `count` columns. */
+typedef struct {
+    gs_kernel_matrix a, b;
+    int64_t i, j;
+    int count, conjugates_b;
+} gs_two_rows;
+
+GS_ANYWHERE gs_complex gs_less_rows_in(int is_double, int components, gs_complex x, gs_two_rows r) {
+    r.a.is_double = r.b.is_double = is_double;
+    r.a.components = r.b.components = components;
+    GS_UNROLLED
+    for (int t = 0; t < r.count; t++) {
+        if (components == 1)
+            x.re -= gs_get(r.a, r.i, t).re * gs_get(r.b, r.j, t).re;
+        else
+            x = gs_minus(
+                x, gs_product(gs_get(r.a, r.i, t), gs_conjugate_if(r.conjugates_b, gs_get(r.b, r.j, t))));
+    }
+    return x;
+}
+
+/* x less the rows' product. One block has few threads to hide latency with; with the precision a constant, a
+ * loop's loads go out together. */
+GS_ANYWHERE gs_complex gs_less_rows(gs_complex x, gs_two_rows rows) {
+    if (rows.a.components == 1)
+        return rows.a.is_double ? gs_less_rows_in(1, 1, x, rows) : gs_less_rows_in(0, 1, x, rows);
+    return rows.a.is_double ? gs_less_rows_in(1, 2, x, rows) : gs_less_rows_in(0, 2, x, rows);
+}
+
 GS_ANYWHERE void gs_swap_in_column(gs_kernel_matrix a, int64_t j, int64_t row, int64_t other) {
     const gs_complex moved = gs_get(a, row, j);
     gs_put(a, row, j, gs_get(a, other, j));

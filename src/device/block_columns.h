@@ -38,11 +38,8 @@ GS_ANYWHERE void gs_choose_columns(gs_kernel_matrix gram, gs_column_choice job) 
             job.order[step] = pivot;
         }
         for (int64_t i = GS_THREAD; i < gram.rows; i += GS_THREADS) {
-            gs_complex x = gs_get(gram, i, pivot);
-            GS_UNROLLED
-            for (int t = 0; t < done; t++)
-                x = gs_minus(x, gs_product(gs_get(l, i, t), gs_conjugate_if(1, gs_get(l, pivot, t))));
-            x = gs_times_real(x, scale);
+            const gs_two_rows rows = {l, l, i, pivot, done, 1};
+            const gs_complex x = gs_times_real(gs_less_rows(gs_get(gram, i, pivot), rows), scale);
             gs_put(l, i, done, x);
             job.lengths[i].left -= gs_square(x);
         }

@@ -14,9 +14,8 @@ GS_ANYWHERE gs_peak gs_update_column(gs_kernel_matrix a, gs_ldl_panel job, int64
     gs_peak peak = {0, sign * k};
     for (int64_t i = k + GS_THREAD; i < a.rows; i += GS_THREADS) {
         gs_complex x = i >= col ? gs_get(a, i, col) : gs_conjugate_if(job.hermitian, gs_get(a, col, i));
-        GS_UNROLLED
-        for (int t = 0; t < done; t++)
-            x = gs_minus(x, gs_product(gs_get(l, i, t), gs_conjugate_if(job.hermitian, gs_get(w, col, t))));
+        const gs_two_rows rows = {l, w, i, col, done, job.hermitian};
+        x = gs_less_rows(x, rows);
         x.im = i == col && job.hermitian ? 0 : x.im;
         gs_put(w, i, to, x);
         peak = i == col ? peak : gs_higher(peak, gs_abs1(x), sign * i);
@@ -140,6 +139,17 @@ GS_ANYWHERE void gs_unpack_ldl_column(gs_kernel_matrix a, gs_ldl_unpacking job, 
     for (int64_t k = j + 1 + opens_pair; k < a.rows; k++)
         if (job.partners[k] > k)
             gs_swap_in_column(a, j, k, job.partners[k]);
+}
+
+GS_ANYWHERE void gs_measure_update(gs_kernel_matrix l, gs_update_measuring job, int64_t k) {
+    const int64_t row = k + (job.partners[k] == GS_OPENS_PAIR);
+    gs_peak peak = {0, 0};
+    for (int64_t j = GS_THREAD; j < k; j += GS_THREADS)
+        peak = gs_higher(peak, gs_abs1(gs_get(l, row, j)) * gs_abs1(gs_get(gs_matrix_at(l, job.upper), j, k)),
+                         j);
+    peak = gs_block_peak(peak);
+    if (GS_THREAD == 0)
+        job.largest[k] = peak.size;
 }
 
 GS_ANYWHERE void gs_mix_rows_of_column(gs_kernel_matrix a, gs_row_mixing job, int64_t j) {

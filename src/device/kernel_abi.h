@@ -14,7 +14,7 @@
     X(GS_GRAM_OF_PANELS, gram_of_panels) X(GS_FORM_T_OF_PANELS, form_t_of_panels) X(GS_APPLY_PANEL, apply_panel) \
     X(GS_BEGIN_ITEMS, begin_items) X(GS_END_FACTORS, end_factors) X(GS_END_INVERSES, end_inverses) \
     X(GS_FACTOR_LDL_PANEL, factor_ldl_panel) X(GS_UNPACK_LDL, unpack_ldl) X(GS_MIX_ROWS, mix_rows) \
-    X(GS_CHOOSE_COLUMNS, choose_columns) X(GS_MEASURE_TAILS, measure_tails) \
+    X(GS_MEASURE_UPDATES, measure_updates) X(GS_CHOOSE_COLUMNS, choose_columns) X(GS_MEASURE_TAILS, measure_tails) \
     X(GS_SOLVE_SYLVESTER_WAVE, solve_sylvester_wave)
 // clang-format on
 #define GS_KERNEL_ID(id, name) id,
@@ -171,6 +171,14 @@ typedef struct {
     const int64_t *partners;
     gs_complex *d;
 } gs_ldl_unpacking;
+
+/* The largest term that was subtracted from each pivot, or from the element off a pair's diagonal. The
+ * kernel's matrix is L, and `upper` is D L*. */
+typedef struct {
+    gs_place_of_matrix upper;
+    const int64_t *partners;
+    double *largest;
+} gs_update_measuring;
 
 /* A row of a matrix with blocks of order one and two on its diagonal. The partner is the other row of its
  * block, or itself. */

@@ -5,16 +5,6 @@
 #include "src/device/block_ldl.h"
 #include "src/device/block_sylvester.h"
 
-/* One block has few threads to hide latency with. With the precision constant, a loop's loads go out
- * together.
- */
-template <typename Body> static __device__ void in_its_precision(gs_kernel_matrix a, Body body) {
-#pragma unroll
-    for (int32_t precision = 0; precision < 4; precision++)
-        if (a.is_double == precision % 2 && a.components == 1 + precision / 2)
-            body(gs_kernel_matrix{a.data, a.rows, a.cols, a.ld, precision % 2, 1 + precision / 2});
-}
-
 template <typename Body> static __device__ void with_a_thread_for_each(int64_t count, Body body) {
     for (int64_t j = blockIdx.x * int64_t{blockDim.x} + threadIdx.x; j < count;
          j += gridDim.x * int64_t{blockDim.x})
@@ -23,11 +13,16 @@ template <typename Body> static __device__ void with_a_thread_for_each(int64_t c
 
 extern "C" __global__ void __launch_bounds__(GS_KERNEL_THREADS)
     factor_ldl_panel(gs_kernel_matrix a, gs_ldl_panel job) {
-    in_its_precision(a, [&](gs_kernel_matrix known) { gs_factor_ldl_panel(known, job); });
+    gs_factor_ldl_panel(a, job);
 }
 
 extern "C" __global__ void unpack_ldl(gs_kernel_matrix a, gs_ldl_unpacking job) {
     with_a_thread_for_each(a.cols, [&](int64_t j) { gs_unpack_ldl_column(a, job, j); });
+}
+
+extern "C" __global__ void measure_updates(gs_kernel_matrix l, gs_update_measuring job) {
+    for (int64_t k = blockIdx.x; k < l.cols; k += gridDim.x)
+        gs_measure_update(l, job, k);
 }
 
 extern "C" __global__ void mix_rows(gs_kernel_matrix a, gs_row_mixing job) {
@@ -37,7 +32,7 @@ extern "C" __global__ void mix_rows(gs_kernel_matrix a, gs_row_mixing job) {
 
 extern "C" __global__ void __launch_bounds__(GS_KERNEL_THREADS)
     choose_columns(gs_kernel_matrix gram, gs_column_choice job) {
-    in_its_precision(gram, [&](gs_kernel_matrix known) { gs_choose_columns(known, job); });
+    gs_choose_columns(gram, job);
 }
 
 extern "C" __global__ void measure_tails(gs_kernel_matrix r, gs_tail_measuring job) {

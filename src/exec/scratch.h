@@ -14,6 +14,11 @@ void *gs_brief_host_scratch(gs_job *job, size_t bytes);
 /* A matrix in the job's precision. */
 gs_view gs_scratch_matrix(gs_job *job, int64_t rows, int64_t cols);
 
+/* One column of anything else. */
+static inline gs_view gs_scratch_list(gs_job *job, int64_t length, size_t element) {
+    return (gs_view){gs_scratch(job, (size_t)length * element), length, 1, length, (int64_t)element, 0};
+}
+
 /* Hands back the GPU memory taken since the mark, for the steps that the job queues after this. */
 size_t gs_scratch_mark(const gs_job *job);
 void gs_scratch_rewind(gs_job *job, size_t mark);

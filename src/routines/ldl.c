@@ -78,30 +78,36 @@ static const gs_block_row *send_blocks(gs_job *job, const gs_complex *d, const i
     return gs_send(job, rows, (size_t)n * sizeof *rows);
 }
 
-/* D L* has the role of LU's U, so a pivot below `noise` times its column there may be a rounded zero. */
-static void guard_pivots(gs_job *job, gs_view upper, const gs_complex *d, const int64_t *partners,
-                         double noise) {
-    const gs_column_sizes *column = gs_guard(job, upper, GS_FINITE);
-    for (int64_t k = 0; column && k < upper.cols; k++) {
+/* A pivot far below its update may be a rounded zero. Unlike its column, that follows any symmetric scaling,
+ * which spares a saddle point problem whose blocks differ in size. */
+static const double *largest_updates(gs_job *job, gs_view l, gs_view upper, const int64_t *sent_partners) {
+    const gs_view largest = gs_scratch_list(job, l.rows, sizeof(double));
+    gs_launch(job, GS_MEASURE_UPDATES, l.cols, l,
+              &(gs_update_measuring){gs_place_of(upper), sent_partners, largest.data});
+    return gs_fetch(job, largest);
+}
+
+/* `updates` is NULL for factors that the caller gave. */
+static void guard_pivots(gs_job *job, const gs_complex *d, const int64_t *partners, int64_t n,
+                         const double *updates) {
+    for (int64_t k = 0; k < n; k++) {
         const bool opens = partners[k] == GS_OPENS_PAIR;
         const double size = gs_abs1(d[2 * k + opens]);
-        gs_require(job, size > noise * gs_smaller(column[k].whole, column[k + opens].whole), GS_SINGULAR);
+        gs_require(job, size > (updates ? gs_pivot_noise(job->call, n) * updates[k] : 0), GS_SINGULAR);
         gs_require(job, size >= 1 / gs_largest_safe(job->call), GS_SPECIAL_VALUES);
         k += opens;
     }
 }
 
 /* `l` holds factors in its lower triangle, and becomes the system's. `of_a` is the sketch of the matrix that
- * they are to be checked against, or empty. */
-static gs_ldl unpack(gs_job *job, gs_view l, const int64_t *partners, gs_part part, gs_sketch of_a,
-                     double noise) {
+ * they have just been made from, or NULL. */
+static gs_ldl unpack(gs_job *job, gs_view l, const int64_t *partners, gs_part part, const gs_sketch *of_a) {
     const int64_t n = l.rows;
     gs_fill(job, l, gs_diagonals_of(GS_UPPER, false), 0);
     gs_guard(job, l, GS_FINITE);
-    const gs_view blocks = {
-        gs_scratch(job, (size_t)n * 2 * sizeof(gs_complex)), 2, n, 2, sizeof(gs_complex), 0};
-    gs_launch(job, GS_UNPACK_LDL, gs_blocks_for(n), l,
-              &(gs_ldl_unpacking){gs_send(job, partners, (size_t)n * sizeof *partners), blocks.data});
+    const gs_view blocks = gs_scratch_list(job, 2 * n, sizeof(gs_complex));
+    const int64_t *sent_partners = gs_send(job, partners, (size_t)n * sizeof *partners);
+    gs_launch(job, GS_UNPACK_LDL, gs_blocks_for(n), l, &(gs_ldl_unpacking){sent_partners, blocks.data});
     gs_complex *d = gs_fetch(job, blocks);
     if (!d || !partners)
         return (gs_ldl){.system.factor[0].square = l};
@@ -109,9 +115,11 @@ static gs_ldl unpack(gs_job *job, gs_view l, const int64_t *partners, gs_part pa
         d[2 * k].im = 0;
     const gs_view upper = gs_copy_of(job, mirror_op(job), l);
     gs_mix_rows(job, upper, send_blocks(job, d, partners, n, false));
-    guard_pivots(job, upper, d, partners, noise);
+    gs_guard(job, upper, GS_FINITE);
+    guard_pivots(job, d, partners, n, of_a ? largest_updates(job, l, upper, sent_partners) : NULL);
     const int64_t *order = order_of(job, partners, part, n);
-    gs_check_ldl(job, of_a, l, upper, order);
+    if (of_a)
+        gs_check_ldl(job, *of_a, l, upper, order);
     return (gs_ldl){gs_ldl_system(job, l, mirror_op(job), upper, send_blocks(job, d, partners, n, true)),
                     order, partners};
 }
@@ -121,14 +129,14 @@ gs_ldl gs_ldl_from_factors(gs_job *job, gs_view factors, gs_part part) {
     const gs_view l = gs_copy_of(job, GS_OP_NONE, factors);
     if (part == GS_UPPER)
         gs_flip(job, l);
-    return unpack(job, l, partners, part, (gs_sketch){0}, 0);
+    return unpack(job, l, partners, part, NULL);
 }
 
 /* Returns the partners on the host. */
 static const int64_t *factor_lower(gs_job *job, gs_view a, bool prefers_last) {
     const int64_t n = a.rows;
     const size_t mark = gs_scratch_mark(job);
-    const gs_view partners = {gs_scratch(job, (size_t)n * sizeof(int64_t)), n, 1, n, sizeof(int64_t), 0};
+    const gs_view partners = gs_scratch_list(job, n, sizeof(int64_t));
     const gs_view panels = gs_scratch_matrix(job, n, 2 * (int64_t)GS_LDL_COLUMNS);
     const gs_view l = gs_view_columns(panels, 0, GS_LDL_COLUMNS);
     const gs_view w = gs_view_columns(panels, GS_LDL_COLUMNS, panels.cols);
@@ -162,5 +170,5 @@ gs_ldl gs_dev_sytrf(gs_job *job, gs_view a, gs_part part) {
     const gs_view l = gs_copy_of(job, GS_OP_NONE, a);
     if (part == GS_UPPER)
         gs_flip(job, a);
-    return unpack(job, l, partners, part, sketch, gs_pivot_noise(job->call, a.rows));
+    return unpack(job, l, partners, part, &sketch);
 }

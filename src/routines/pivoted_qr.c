@@ -10,8 +10,8 @@
 #include "src/routines/underflow.h"
 
 enum {
-    WIDEST = 8, /* columns for each row. The Gram matrix grows with their square */
-    MOST_ROUNDS = 24,
+    WIDEST = 8,       /* columns for each row. The Gram matrix grows with their square */
+    MOST_ROUNDS = 12, /* the rounding errors of a matrix of repeated blocks can go on shrinking */
 };
 
 /* Of a squared length. What is left of it keeps more digits than LAPACK's own updates are sure to. */
@@ -58,7 +58,7 @@ static choice choose(gs_job *job, gs_view a) {
     if (gram.cols == 0)
         return (choice){NULL, steps};
     const gs_view l = gs_scratch_matrix(job, n, GS_CHOICE_PANEL);
-    const gs_view order = {gs_scratch(job, (size_t)n * sizeof(int64_t)), n, 1, n, sizeof(int64_t), 0};
+    const gs_view order = gs_scratch_list(job, n, sizeof(int64_t));
     gs_column_choice panel = {gs_place_of(l),
                               order.data,
                               gs_scratch(job, sizeof(int64_t)),
@@ -114,8 +114,7 @@ static void check_choice(gs_job *job, gs_view r, int64_t first) {
     const double slack = gs_tolerance(job->call, r.rows) / least_share(job->call);
     if (slack == 0)
         return;
-    const gs_view measured = {
-        gs_scratch(job, (size_t)r.cols * sizeof(double)), r.cols, 1, r.cols, sizeof(double), 0};
+    const gs_view measured = gs_scratch_list(job, r.cols, sizeof(double));
     gs_launch(job, GS_MEASURE_TAILS, gs_blocks_for(r.cols), r, &(gs_tail_measuring){measured.data, first});
     const double *tails = gs_fetch(job, measured);
     for (int64_t j = 0; tails && j < r.cols; j++)

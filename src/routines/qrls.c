@@ -40,16 +40,20 @@ static void require_full_rank(gs_job *job, gs_view r) {
                    GS_SINGULAR);
 }
 
-/* LINPACK's vector is LAPACK's times tau, which is so its first element. Where there is nothing below the
- * diagonal, LAPACK does not reflect, and LINPACK does. */
-static void scale_reflectors(gs_job *job, gs_householder q) {
-    const int64_t n = q.tau.rows;
-    const gs_view r = gs_view_rows(q.reflectors, 0, n);
-    const gs_view turned = gs_copy_of(job, GS_OP_TRANSPOSE, r);
+/* Where there is nothing below the diagonal, LAPACK does not reflect, and LINPACK does. Returns tau on the
+ * host. */
+static const double *require_reflections(gs_job *job, gs_householder q) {
     const double *tau = gs_fetch(job, q.tau);
-    for (int64_t j = 0; tau && j < n; j++)
+    for (int64_t j = 0; tau && j < q.tau.rows; j++)
         gs_require(job, tau[j] > 0.5, GS_UNSUPPORTED);
-    gs_dev_dgmm(job, GS_RIGHT, tau, q.reflectors, q.reflectors);
+    return tau;
+}
+
+/* LINPACK's vector is LAPACK's times tau. Its first element, which qraux holds, is therefore tau. */
+static void scale_reflectors(gs_job *job, gs_view a, const double *tau) {
+    const gs_view r = gs_view_rows(a, 0, a.cols);
+    const gs_view turned = gs_copy_of(job, GS_OP_TRANSPOSE, r);
+    gs_dev_dgmm(job, GS_RIGHT, tau, a, a);
     gs_set_upper_triangle(job, r, turned);
 }
 
@@ -61,6 +65,7 @@ static void launch(gs_job *job, const gs_tile *tile) {
     gs_guard(job, view[Y], GS_INPUT);
     const gs_householder q = gs_dev_geqrf(job, view[A], view[QRAUX]);
     require_full_rank(job, r);
+    const double *tau = require_reflections(job, q);
     gs_copy(job, GS_OP_NONE, view[Y], view[QTY]);
     gs_dev_ormqr(job, q, GS_LEFT, true, view[QTY]);
     gs_copy(job, GS_OP_NONE, gs_view_rows(view[QTY], 0, n), view[X]);
@@ -68,7 +73,7 @@ static void launch(gs_job *job, const gs_tile *tile) {
     gs_copy(job, GS_OP_NONE, view[QTY], view[RSD]);
     gs_fill(job, gs_view_rows(view[RSD], 0, n), gs_diagonals_of(GS_FULL, true), 0);
     gs_dev_ormqr(job, q, GS_LEFT, false, view[RSD]);
-    scale_reflectors(job, q);
+    scale_reflectors(job, view[A], tau);
 }
 
 /* No column has moved, so the caller's pivots stand. */

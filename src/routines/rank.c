@@ -74,6 +74,9 @@ int64_t gs_rank_of_triangle(gs_job *job, gs_view r, double rcond) {
     least.x[0] = largest.x[0] = (gs_complex){1, 0};
     int64_t rank = 1;
     for (; rank < r.rows; rank++) {
+        if (rcond > 0 &&
+            gs_abs1(gs_get_complex(call, columns, rank * (r.rows + 1))) == 0) /* no rounding in that */
+            break;
         take_column(call, &least, columns + rank * r.rows * r.element, rank);
         take_column(call, &largest, columns + rank * r.rows * r.element, rank);
         if (!exceeds(job, least.value, rcond, largest.value))

@@ -68,8 +68,7 @@ bool gs_dev_getrf_unchecked(gs_job *job, gs_view a, int64_t *pivots) {
 const int64_t *gs_dev_getrf(gs_job *job, gs_view a) {
     const size_t mark = gs_scratch_mark(job);
     const gs_sketch sketch = gs_sketch_of(job, a);
-    gs_view pivots = {NULL, gs_min(a.rows, a.cols), 1, 0, sizeof(int64_t), 0};
-    pivots.data = gs_scratch(job, (size_t)(pivots.rows * pivots.element));
+    const gs_view pivots = gs_scratch_list(job, gs_min(a.rows, a.cols), sizeof(int64_t));
     gs_require(job, gs_dev_getrf_unchecked(job, a, pivots.data), GS_SINGULAR);
     gs_guard(job, a, GS_PIVOTS);
     const int64_t *found = gs_fetch(job, pivots);

@@ -190,6 +190,7 @@ static host_kernel kernels[] = {
     {.name = "multiply_band", multiply_band, sizeof(gs_band_product), band_path},
     {.name = "factor_ldl_panel", fake_factor_ldl_panel, sizeof(gs_ldl_panel)},
     {.name = "unpack_ldl", fake_unpack_ldl, sizeof(gs_ldl_unpacking)},
+    {.name = "measure_updates", fake_measure_updates, sizeof(gs_update_measuring)},
     {.name = "mix_rows", fake_mix_rows, sizeof(gs_row_mixing)},
     {.name = "choose_columns", fake_choose_columns, sizeof(gs_column_choice)},
     {.name = "measure_tails", fake_measure_tails, sizeof(gs_tail_measuring)},

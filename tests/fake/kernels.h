@@ -22,6 +22,7 @@ typedef struct {
         gs_panel_step step;
         gs_ldl_panel ldl_panel;
         gs_ldl_unpacking unpacking;
+        gs_update_measuring updates;
         gs_row_mixing mixing;
         gs_column_choice choice;
         gs_tail_measuring tails;
@@ -71,6 +72,7 @@ void fake_end_factors(const void *queued);
 void fake_end_inverses(const void *queued);
 void fake_factor_ldl_panel(const void *queued);
 void fake_unpack_ldl(const void *queued);
+void fake_measure_updates(const void *queued);
 void fake_mix_rows(const void *queued);
 void fake_choose_columns(const void *queued);
 void fake_measure_tails(const void *queued);

@@ -42,6 +42,16 @@ void fake_unpack_ldl(const void *queued) {
         gs_unpack_ldl_column(given.matrix, given.unpacking, j);
 }
 
+void fake_measure_updates(const void *queued) {
+    arguments given = reached(queued);
+    const int64_t n = given.matrix.rows;
+    reach_place(&given.matrix, &given.updates.upper, n, n);
+    REACH(given.updates.partners, n);
+    REACH(given.updates.largest, n);
+    for (int64_t k = 0; k < n; k++)
+        gs_measure_update(given.matrix, given.updates, k);
+}
+
 void fake_mix_rows(const void *queued) {
     arguments given = reached(queued);
     REACH(given.mixing.rows, given.matrix.rows);

@@ -83,6 +83,40 @@ TEST(a_singular_matrix_gets_the_cpu_librarys_info) {
     }
 }
 
+/* Row 7 repeats row 3 times three, which leaves a pivot of rounding errors or of zero. */
+TEST(a_pivot_that_may_be_a_rounded_zero_is_the_cpu_librarys) {
+    FOR_EACH_PRECISION(p) {
+        matrix general = matrix_random(*p, 40, 40, 0);
+        matrix a = symmetric_from('L', &general);
+        for (int j = 0; j < 40; j++)
+            matrix_set(&a, 7, j, 3 * matrix_get(&a, 3, j));
+        for (int i = 0; i < 40; i++)
+            matrix_set(&a, i, 7, 3 * matrix_get(&a, i, 3));
+        lapack_call call = lapack_new((lapack_case){"sytrf", triangles[is_complex(*p)], 0, 40, 0}, *p, &a);
+        assert_left_to_cpu(&call, "singular");
+        lapack_free(&call);
+        matrix_free(&a);
+        matrix_free(&general);
+    }
+}
+
+TEST(a_saddle_point_problem_may_have_blocks_of_unlike_size) {
+    enum { N = 110, FREE = 80 };
+    for (int variant = 0; variant < 4; variant++) {
+        matrix a = matrix_random('s', N, N, 0);
+        const matrix hessian = matrix_block(&a, 0, 0, FREE, FREE);
+        const matrix corner = matrix_block(&a, FREE, FREE, N - FREE, N - FREE);
+        for (int i = 0; i < FREE; i++)
+            matrix_set(&a, i, i, FREE);
+        rescale(&hessian, variant / 2 ? 1e6 : 1e-6);
+        matrix_fill(&corner, 0);
+        lapack_call call = lapack_new((lapack_case){"sysv", triangles[variant % 2], 0, N, 2}, 's', &a);
+        assert_solved_on_gpu(&call);
+        lapack_free(&call);
+        matrix_free(&a);
+    }
+}
+
 /* LAPACK does not check them, and solves with whatever they say. */
 TEST(pivots_that_sytrf_cannot_leave_are_the_cpu_librarys) {
     matrix a = definite_sample(RANDOM, 'd', 12);
@@ -104,6 +138,8 @@ int main(void) {
         cmocka_unit_test(pairs_may_straddle_panels),
         cmocka_unit_test(equal_candidates_are_chosen_as_lapack_does),
         cmocka_unit_test(a_singular_matrix_gets_the_cpu_librarys_info),
+        cmocka_unit_test(a_pivot_that_may_be_a_rounded_zero_is_the_cpu_librarys),
+        cmocka_unit_test(a_saddle_point_problem_may_have_blocks_of_unlike_size),
         cmocka_unit_test(pivots_that_sytrf_cannot_leave_are_the_cpu_librarys),
     };
     return cmocka_run_group_tests_name("indefinite", tests, NULL, NULL);

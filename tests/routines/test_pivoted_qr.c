@@ -108,6 +108,17 @@ TEST(a_rank_that_rounding_decides_is_the_cpu_librarys) {
     }
 }
 
+TEST(columns_of_zeros_leave_no_doubt_about_the_rank) {
+    matrix a = matrix_random('d', 60, 40, 0);
+    const matrix empty = matrix_block(&a, 0, 5, 60, 3);
+    matrix_fill(&empty, 0);
+    lapack_call call = call_on("gelsy", a);
+    call.given = epsilon('d');
+    assert_solved_on_gpu(&call);
+    assert_int_equal(*lapack_integers(&call, FOUND), 37);
+    lapack_free(&call);
+}
+
 TEST(a_linear_model_has_all_its_results_in_linpacks_form) {
     static const operand_name results[] = {A, TAU, V, U, WI};
     lapack_call call = lapack_new((lapack_case){"qrls", "", 300, 70, 3}, 'd', NULL);
@@ -154,6 +165,7 @@ int main(void) {
         cmocka_unit_test(gelsy_finds_lapacks_rank_and_shortest_solution),
         cmocka_unit_test(gelsy_estimates_the_condition_as_lapack_does),
         cmocka_unit_test(a_rank_that_rounding_decides_is_the_cpu_librarys),
+        cmocka_unit_test(columns_of_zeros_leave_no_doubt_about_the_rank),
         cmocka_unit_test(a_linear_model_has_all_its_results_in_linpacks_form),
         cmocka_unit_test(a_model_whose_rank_is_in_doubt_is_left_to_r),
         cmocka_unit_test(a_column_that_needs_no_reflector_is_left_to_r),
