@@ -206,7 +206,7 @@ def publish_programs(*names):
 
 @pytest.mark.usefixtures("made_up_programs")
 def test_programs_publishes_figures_and_only_prints_targets(page, capsys):
-    section = publish_programs("kalman", "lyapunov", "glm")
+    section = publish_programs("kalman", "mlp", "glm")
     published = page.read_text().split("<!-- bench/run programs -->")[1].split("<!-- end -->")[0]
     assert "| Kalman filter (`kalman`) | 9.00 | 3.00 | 2.00 | 1.70 | 3.00 | 3.00 |" in published
     assert "`glm` was left out, because statsmodels is not installed" in published
@@ -214,7 +214,7 @@ def test_programs_publishes_figures_and_only_prints_targets(page, capsys):
     printed = capsys.readouterr().out
     assert "| `kalman`: seconds beyond 1.5 times the floor | 0.450 | at most 0.6 |" in printed
     assert "| `kalman`: times faster than OpenBLAS | 3.00 | at least 2.7 |" in printed
-    assert "`lyapunov`: seconds beyond" not in printed
+    assert "`mlp`: seconds beyond" not in printed
     assert "programs: `kalman`: seconds longer than with the GPU started, at most 0.6" in section.missed
 
 

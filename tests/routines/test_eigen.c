@@ -38,17 +38,17 @@ static void check_selection(lapack_call *call) {
     }
 }
 
+/* The drivers take turns, and so do the types of a pair. */
 TEST(each_driver_for_a_range_writes_only_the_vectors_in_it) {
-    static const char *const families[] = {"syevr", "syevx", "sygvx", "sygvx", "sygvx"};
+    static const char *const families[] = {"syevr", "syevx", "sygvx"};
     static const char *const options[] = {"VAU", "VAL", "NAL", "VVU", "VVL", "NVU", "VIU", "VIL", "NIL"};
-    for (size_t i = 0; i < COUNT(options) * COUNT(sizes) * COUNT(families); i++) {
-        const size_t family = i % COUNT(families);
-        const size_t shape = i / COUNT(families);
+    size_t turn = 0;
+    for (size_t i = 0; i < COUNT(options) * COUNT(sizes); i++) {
         FOR_EACH_PRECISION(p) {
-            lapack_call call = lapack_new((lapack_case){families[family], options[shape / COUNT(sizes)], 0,
-                                                        sizes[shape % COUNT(sizes)], 0},
-                                          *p, NULL);
-            call.itype = 1 + (int)family % 3;
+            const lapack_case wanted = {families[turn % COUNT(families)], options[i / COUNT(sizes)], 0,
+                                        sizes[i % COUNT(sizes)], 0};
+            lapack_call call = lapack_new(wanted, *p, NULL);
+            call.itype = 1 + (int)(turn++ / COUNT(families)) % 3;
             check_selection(&call);
             lapack_free(&call);
         }

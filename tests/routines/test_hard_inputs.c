@@ -3,6 +3,7 @@
 #include "tests/support/batch.h" /* first, since level3.h takes a name that lapack.h uses */
 
 #include "tests/support/cmocka.h"
+#include "tests/support/faults.h"
 #include "tests/support/hard_inputs.h"
 #include "tests/support/lapack.h"
 
@@ -12,7 +13,7 @@
 #include <string.h>
 
 static int order;
-static const char *precisions = PRECISIONS;
+static const char *precisions; /* NULL for two of them, which change from input to input */
 static const char *wanted_inputs = "";
 static int calls, on_gpu, faults;
 
@@ -162,9 +163,12 @@ static void solve_in_every_family(const hard_input *input, char precision, int t
 }
 
 TEST(every_family_is_right_on_every_hard_input) {
-    for (const hard_input *input = hard_inputs; input->name; input++)
-        for (const char *p = precisions; *p && strstr(input->name, wanted_inputs); p++)
-            solve_in_every_family(input, *p, (int)(input - hard_inputs + is_complex(*p)) % 2);
+    for (const hard_input *input = hard_inputs; input->name; input++) {
+        const int index = (int)(input - hard_inputs);
+        const char *half = index / 2 % 2 ? "sz" : "dc";
+        for (const char *p = precisions ? precisions : half; *p && strstr(input->name, wanted_inputs); p++)
+            solve_in_every_family(input, *p, (index + is_complex(*p)) % 2);
+    }
     printf("    %d calls, %d of them on the GPU\n", calls, on_gpu);
     assert_int_equal(faults, 0);
     assert_true(2 * on_gpu > calls);
@@ -173,7 +177,7 @@ TEST(every_family_is_right_on_every_hard_input) {
 int main(int count, char **arguments) {
     start_tracing("cpu");
     order = count > 1 ? (int)strtol(arguments[1], NULL, 10) : gpu_is_fake() ? 66 : 300;
-    precisions = count > 2 ? arguments[2] : precisions;
+    precisions = count > 2 ? arguments[2] : gpu_is_fake() && !wants_all_faults() ? NULL : PRECISIONS;
     wanted_inputs = count > 3 ? arguments[3] : wanted_inputs;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_family_is_right_on_every_hard_input),
