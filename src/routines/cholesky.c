@@ -55,6 +55,16 @@ double gs_posv_flops(const gs_call *call) {
     return gs_potrf_flops(call) + gs_potrs_flops(call);
 }
 
+/* SciPy tries potrf on every symmetric matrix. Most that are not definite show it before they have travelled.
+ */
+static gs_reason require_positive_diagonal(gs_call *call) {
+    const gs_operand *a = &call->operand[0];
+    for (int64_t i = 0; i < a->rows; i++)
+        if (gs_get_complex(call, a->data, i * (a->ld + 1)).re <= 0)
+            return GS_SINGULAR;
+    return GS_OK;
+}
+
 static void potrf(gs_job *job, const gs_tile *tile) {
     gs_dev_potrf(job, tile->view[0], job->call->operand[0].part);
 }
@@ -92,6 +102,7 @@ const gs_family gs_potrf = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_potrf,
                             .flops = gs_potrf_flops,
                             .launch = potrf,
+                            .prepare = require_positive_diagonal,
                             .keeps_result = true};
 const gs_family gs_potrs = {
     .needs = GS_STAGE_KERNELS, .describe = describe_potrs, .flops = gs_potrs_flops, .launch = potrs};
@@ -99,6 +110,7 @@ const gs_family gs_posv = {.needs = GS_STAGE_SOLVER,
                            .describe = describe_posv,
                            .flops = gs_posv_flops,
                            .launch = posv,
+                           .prepare = require_positive_diagonal,
                            .keeps_result = true};
 const gs_family gs_trtrs = {
     .needs = GS_STAGE_KERNELS, .describe = describe_trtrs, .flops = trtrs_flops, .launch = trtrs};

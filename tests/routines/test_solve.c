@@ -27,6 +27,18 @@ TEST(cholesky_reads_and_writes_one_triangle) {
     }
 }
 
+TEST(a_negative_element_on_the_diagonal_keeps_cholesky_from_sending_anything) {
+    FOR_EACH_PRECISION(p) {
+        lapack_call call = lapack_new((lapack_case){"potrf", "L", 0, 20, 0}, *p, NULL);
+        matrix_set(&call.operand[A], 11, 11, -1);
+        const traced_call traced = lapack_offer(&call);
+        assert_string_equal(traced.reason, "singular");
+        assert_int_equal(traced.bytes_up, 0);
+        assert_int_equal(call.info, 12);
+        lapack_free(&call);
+    }
+}
+
 TEST(triangles_are_solved_and_inverted_with_every_option) {
     for (const char *part = "UL"; *part; part++) {
         for (const char *diagonal = "NU"; *diagonal; diagonal++) {
@@ -199,6 +211,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(general_systems_are_solved_with_any_transpose),
         cmocka_unit_test(cholesky_reads_and_writes_one_triangle),
+        cmocka_unit_test(a_negative_element_on_the_diagonal_keeps_cholesky_from_sending_anything),
         cmocka_unit_test(triangles_are_solved_and_inverted_with_every_option),
         cmocka_unit_test(condition_numbers_agree_with_the_cpu_librarys),
         cmocka_unit_test(a_gecon_that_latdf_may_have_called_is_the_cpu_librarys),
