@@ -1,4 +1,4 @@
-/* For kernels whose text is C as well, so that the fake GPU runs the same text. There a block has one thread.
+/* For kernels whose text is C as well, so that the tests run the same text on the host.
  * All of a block's threads must reach each of the functions that wait. */
 #pragma once
 
@@ -56,18 +56,11 @@ GS_ANYWHERE double gs_block_sum(double mine) {
     return sum;
 }
 #else
-enum { GS_THREADS = 1, GS_THREAD = 0 };
+/* Whoever runs them on the host defines these, and GS_THREADS and GS_THREAD. */
 #define GS_UNROLLED
-
-static inline void gs_wait_for_block(void) {}
-
-static inline gs_peak gs_block_peak(gs_peak mine) {
-    return mine;
-}
-
-static inline double gs_block_sum(double mine) {
-    return mine;
-}
+static void gs_wait_for_block(void);
+static gs_peak gs_block_peak(gs_peak mine);
+static double gs_block_sum(double mine);
 #endif
 
 /* Another matrix of the same precision. */

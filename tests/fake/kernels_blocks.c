@@ -1,9 +1,22 @@
 /* The kernels of src/device/kernels_blocks.cuh run their own text here, on addresses that the host can reach.
  */
+#define GS_THREADS 1
+#define GS_THREAD 0
+
 #include "src/device/block_columns.h"
 #include "src/device/block_ldl.h"
 #include "src/device/block_sylvester.h"
 #include "tests/fake/kernels.h"
+
+static void gs_wait_for_block(void) {}
+
+static gs_peak gs_block_peak(gs_peak mine) {
+    return mine;
+}
+
+static double gs_block_sum(double mine) {
+    return mine;
+}
 
 #define REACH(list, length) ((list) = fake_reach(list, (size_t)(length) * sizeof *(list)))
 
