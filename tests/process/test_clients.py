@@ -17,12 +17,13 @@ LEFT_OUT = [
     "test_svd_gesdd_nofegfault",  # takes 2 GB, and never reaches LAPACK
     "test_overwrite and (TestLstsq or TestEig or TestSVD)",  # want A destroyed, which gpushim may leave as it was
 ]
-# SciPy's tests call none of sysv, hesv and geesx.
+# SciPy's tests call none of sysv, hesv and geesx, and give sygv and geqp3 real work in few precisions.
 SCIPY_ROUTINES = [
-    *(letter + family for letter in "sd" for family in ("syevx", "sygv", "sygvx")),
-    *(letter + family for letter in "cz" for family in ("heevx", "hegv", "hegvx", "hetrs", "hetri", "hecon")),
+    *(letter + family for letter in "sd" for family in ("syevx", "sygvx")),
+    *(letter + family for letter in "cz" for family in ("heevx", "hegvx", "hetrs", "hetri", "hecon")),
     *(letter + family for letter in "sdcz" for family in ("sytrf", "sytrs", "sytri", "sycon")),
-    *(letter + family for letter in "sdcz" for family in ("geqp3", "gelsy", "trsyl", "gees", "geev")),
+    *(letter + family for letter in "sdcz" for family in ("gelsy", "trsyl", "gees", "geev")),
+    *("dsygv", "dgeqp3", "zgeqp3"),
 ]
 
 
