@@ -9,7 +9,8 @@ if(NOT OPENBLAS_ARCHIVE OR NOT CMOCKA_LIBRARY)
 endif()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
-list(FILTER support EXCLUDE REGEX /exact.c$) # needs the shipped library
+list(FILTER support EXCLUDE REGEX /exact.c$)
+add_library(test_exact_support OBJECT support/exact.c) # needs the shipped library
 add_library(test_support OBJECT ${support})
 target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} ${CMAKE_DL_LIBS} m pthread)
 add_dependencies(test_support fake_linpack)
@@ -27,8 +28,7 @@ file(GLOB suites CONFIGURE_DEPENDS routines/test_*.c)
 list(TRANSFORM suites REPLACE ".*/test_(.*)\\.c$" "\\1")
 foreach(name ${suites})
   add_suite(routines ${name})
-  target_sources(test_${name} PRIVATE support/exact.c)
-  target_link_libraries(test_${name} PRIVATE -Wl,--no-as-needed gpushim)
+  target_link_libraries(test_${name} PRIVATE test_exact_support -Wl,--no-as-needed gpushim)
 endforeach()
 set_target_properties(test_start PROPERTIES ENABLE_EXPORTS ON) # for its clock, and ThreadSanitizer's options
 add_test(NAME staleness_without_tracking COMMAND test_staleness denied)
