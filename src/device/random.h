@@ -5,14 +5,8 @@
 
 #include <string.h>
 
-#ifdef __CUDACC__
-#define GS_EVERYWHERE __host__ __device__
-#else
-#define GS_EVERYWHERE
-#endif
-
 /* splitmix64 */
-static inline GS_EVERYWHERE uint64_t gs_random_bits(int64_t index) {
+GS_ANYWHERE uint64_t gs_random_bits(int64_t index) {
     uint64_t bits = ((uint64_t)index + 1) * 0x9e3779b97f4a7c15;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
@@ -20,14 +14,14 @@ static inline GS_EVERYWHERE uint64_t gs_random_bits(int64_t index) {
 }
 
 /* From -1 to 1. */
-static inline GS_EVERYWHERE double gs_random_real(int64_t index) {
+GS_ANYWHERE double gs_random_real(int64_t index) {
     return (double)(int64_t)gs_random_bits(index) * 0x1p-63;
 }
 
 /* A row of the random probes, about 1 long. No part is near zero, so an error in a single element always
  * shows. Kernels draw a row for every element that they read, so 16 bits are simply put into the sign and the
  * fraction of a number from 1 to 2. */
-static inline GS_EVERYWHERE gs_probe gs_random_probe(int64_t row) {
+GS_ANYWHERE gs_probe gs_random_probe(int64_t row) {
     const uint64_t bits = gs_random_bits(row);
     gs_probe probe = {{0}, 0, 0, {0}};
     for (int k = 0; k < GS_PROBE_REALS; k++) {
