@@ -141,10 +141,12 @@ static void plant(const matrix *a, double complex special) {
     }
 }
 
-/* LAPACK's own iterations may never end on infinity, and geev goes on with unset bounds after a NaN. */
+/* LAPACK's own iterations may never end on infinity, and after a NaN geev and sygvx go on with wrong bounds.
+ */
 static void plant_special_values(lapack_call *call) {
     const double complex specials[] = {NAN, is_complex(call->precision) ? CMPLX(1, NAN) : -NAN, INFINITY};
-    for (operand_name which = A; which <= TAU && !lapack_is(call, GS_GEEV); which++) {
+    for (operand_name which = A; which <= TAU && !lapack_is(call, GS_GEEV) && !lapack_is(call, GS_SYGVX);
+         which++) {
         if (call->operand[which].cols == 0 || (which == TAU && lapack_writes(call, TAU)))
             continue;
         for (size_t i = 0; i < COUNT(specials) - call->family->iterates; i++) {
