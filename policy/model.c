@@ -52,13 +52,15 @@ static const struct {
     [GS_SINGULAR_VALUES] =
         {.cpu_share = 0.15, .gpu_share = 0.1, .cpu_column = 30e-6, .gpu_column = 50e-6, .latency = 3e-3},
     [GS_GENERAL_VALUES] =
-        {.cpu_share = 0.1, .gpu_share = 0.01, .cpu_column = 100e-6, .gpu_column = 220e-6, .latency = 3e-3},
+        {.cpu_share = 0.08, .gpu_share = 0.015, .cpu_column = 100e-6, .gpu_column = 220e-6, .latency = 3e-3},
     [GS_INDEFINITE] =
         {.cpu_share = 0.15, .gpu_share = 0.1, .cpu_column = 5e-6, .gpu_column = 15e-6, .latency = 600e-6},
     [GS_PIVOTED_QR] =
         {.cpu_share = 0.07, .gpu_share = 0.1, .cpu_column = 10e-6, .gpu_column = 15e-6, .latency = 600e-6},
     [GS_UNBLOCKED] =
         {.cpu_share = 0.1, .gpu_share = 0.2, .gpu_column = 4e-6, .latency = 600e-6, .cpu_rate = 10e9},
+    [GS_SYLVESTER] =
+        {.cpu_share = 0.1, .gpu_share = 0.2, .gpu_column = 22e-6, .latency = 600e-6, .cpu_rate = 1.5e9},
 };
 
 const gs_gpu_rates gs_unknown_gpu = {.flops = {15e12, 12e12}, .bandwidth = 600e9};

@@ -34,6 +34,7 @@ typedef enum {
     GS_INDEFINITE, /* these two choose each pivot in one block of the GPU's threads */
     GS_PIVOTED_QR,
     GS_UNBLOCKED, /* what the CPU library does by level 1 or 2 */
+    GS_SYLVESTER, /* element by element, along rows */
 } gs_work_kind;
 
 static inline double gs_larger(double a, double b) {

@@ -21,6 +21,8 @@ typedef struct {
 
 /* Calls of one kind and precision use much the same kernels, and some kinds use those of another. */
 static inline uint64_t gs_sample_bit(gs_work_kind kind, gs_precision precision) {
+    if (kind == GS_SYLVESTER)
+        kind = GS_PRODUCT;
     if (kind == GS_SOLVE || kind == GS_INVERSION || kind == GS_INDEFINITE)
         kind = GS_TRIANGULAR;
     if (kind == GS_REFLECTION || kind == GS_PIVOTED_QR || kind == GS_UNBLOCKED)
