@@ -15,6 +15,8 @@ static const double LEAST_BATCH_FLOPS = 1e5;
 static const double AFFORDABLE_SHARE = 0.02;
 static const double LEAST_SAVINGS = 0.05;
 static const double MOST_STAKE = 1;
+/* The start and a CPU library that computes on every core each take this many times as long side by side. */
+static const double CROWDING = 2;
 
 static double least_flops(gs_work_kind kind) {
     if (kind == GS_SMALL_PRODUCTS || kind == GS_SMALL_FACTORISATIONS)
@@ -62,16 +64,29 @@ double gs_savings_to_start(double stake_seconds, double age_seconds) {
 }
 
 /* Starting CUDA in the background is a bet on later calls. It is placed once it would already have paid, or
- * the program can afford to lose it. A call waits only if it wins by itself, and for no longer than it would
- * save: from a cold disk, the start takes seconds. */
-static gs_verdict before_start(const gs_rule *rule, const gs_gpu_state *gpu, gs_times times) {
-    double saving = times.cpu - times.gpu;
-    if (rule->wait_for_start)
-        return go(times, GS_START_AND_RETRY, INFINITY);
+ * the program can afford to lose it. */
+static bool is_time_to_start(const gs_gpu_state *gpu, double saving) {
+    return gpu->missed_seconds + saving >= gs_savings_to_start(gpu->stake_seconds, gpu->age_seconds);
+}
+
+/* A call that wins by itself waits for no longer than it would save: from a cold disk, the start takes
+ * seconds. Another gives way if the calls since the start began show that more are to come. */
+double gs_patience_for_start(const gs_gpu_state *gpu, double saving) {
     if (saving > GS_MARGIN * (gpu->start_seconds + gpu->stake_seconds))
-        return go(times, GS_START_AND_RETRY, saving);
+        return gs_larger(saving, gpu->grace_seconds);
+    const double meanwhile = saving + (gpu->stake_seconds == 0 ? gpu->missed_seconds : 0);
+    const bool gives_way = is_time_to_start(gpu, saving) && gpu->grace_seconds > gpu->start_seconds &&
+                           CROWDING * meanwhile > GS_MARGIN * gpu->start_seconds;
+    return gives_way ? gpu->grace_seconds : 0;
+}
+
+static gs_verdict before_start(const gs_rule *rule, const gs_gpu_state *gpu, gs_times times) {
+    const double saving = times.cpu - times.gpu;
+    const double patience = rule->wait_for_start ? INFINITY : gs_patience_for_start(gpu, saving);
+    if (patience > 0)
+        return go(times, GS_START_AND_RETRY, patience);
     gs_verdict verdict = stay(times, GS_NOT_STARTED);
-    if (gpu->missed_seconds + saving >= gs_savings_to_start(gpu->stake_seconds, gpu->age_seconds))
+    if (is_time_to_start(gpu, saving))
         verdict.action = GS_STAY_AND_START;
     return verdict;
 }

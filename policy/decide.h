@@ -25,10 +25,11 @@ typedef struct {
 
 typedef struct {
     double start_seconds;  /* until what this call needs is loaded; 0 once that is done */
-    double missed_seconds; /* what a running GPU would have saved so far */
+    double missed_seconds; /* what a running GPU would have saved: so far, or since the start began */
     double queue_seconds;  /* predicted time of other threads' calls that come first */
     double stake_seconds;  /* lost by a start that is of no use; 0 once it has begun */
     double age_seconds;    /* of the process */
+    double grace_seconds;  /* for which the CPU library may still give way to the start */
 } gs_gpu_state;
 
 typedef enum {
@@ -48,12 +49,17 @@ typedef struct {
 /* The work of CUDA's start on one core, and what CUDA adds to a program's exit. */
 #define GS_START_SECONDS 0.45
 #define GS_EXIT_SECONDS 0.15
+/* A start that takes this many times as long as expected is reading its files from a disk. */
+#define GS_USUAL_START 2
 
 /* The stake of a start, for each of the `ranks` on a node, if the CPU library computes on `threads`. */
 double gs_start_stake(int ranks, int threads);
 
 /* The savings that a process of this age lets pass before it starts CUDA. */
 double gs_savings_to_start(double stake_seconds, double age_seconds);
+
+/* Seconds for which a call that would save `saving` is to wait for the start; 0 if it is not to. */
+double gs_patience_for_start(const gs_gpu_state *gpu, double saving);
 
 /* No call of this kind with fewer FLOP is ever offloaded under `rule`. May be infinite. */
 double gs_least_flops(const gs_rule *rule, gs_work_kind kind);

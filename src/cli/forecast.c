@@ -1,13 +1,14 @@
 #include "src/cli/forecast.h"
 
 #include "policy/reuse.h"
+#include "src/host/cores.h"
 #include "src/runtime/options.h"
 
 #include <math.h>
 #include <string.h>
 
-/* What the start of CUDA takes beside a busy CPU library. */
-static const double BUSY_START_SECONDS = 1.5;
+/* What the start of CUDA takes beside a busy program. */
+static const double BUSY_START_SECONDS = 0.6;
 
 typedef struct {
     double calls, seconds; /* on the GPU */
@@ -61,12 +62,15 @@ static void add_start(gs_forecast *forecast, const gains *gain, double wall, int
         return;
     }
     const double call_saving = gain->call_saving / gain->weight;
+    const gs_gpu_state cold = {.start_seconds = GS_START_SECONDS,
+                               .stake_seconds = gs_start_stake(1, threads),
+                               .grace_seconds =
+                                   threads >= gs_usable_cores() ? GS_USUAL_START * GS_START_SECONDS : 0};
     const bool waits = gs_options.startup == GS_STARTUP_WAIT || gs_options_rule(0).fixed ||
-                       call_saving > GS_MARGIN * (GS_START_SECONDS + gs_start_stake(1, threads));
+                       gs_patience_for_start(&cold, call_saving) > 0;
     /* The calls are taken to be spread evenly, so the process is half as old as it will get. */
-    const double stake = gs_options.startup == GS_STARTUP_EAGER
-                             ? 0
-                             : gs_savings_to_start(gs_start_stake(1, threads), wall / 2);
+    const double stake =
+        gs_options.startup == GS_STARTUP_EAGER ? 0 : gs_savings_to_start(cold.stake_seconds, wall / 2);
     if (!waits && saving < stake) {
         forecast->start_seconds += saving;
         return;

@@ -39,7 +39,10 @@ static int likely_sharers(void) {
 static void expect(void) {
     const gs_profile *profile = gs_saved_profile();
     const bool measured = profile && profile->gpu[0];
-    expected = (gs_hardware){.threads = gs_blas_threads(gs_usable_cores()),
+    const int cores = gs_usable_cores();
+    const int threads = gs_blas_threads(cores);
+    expected = (gs_hardware){.threads = threads,
+                             .is_crowded = threads == cores,
                              .rates = measured ? profile->rates : gs_unknown_gpu,
                              .link = measured ? profile->link : gs_unknown_link};
     publish(&expected, likely_sharers());
@@ -56,6 +59,7 @@ void gs_hardware_started(const gs_device *device) {
     if (atomic_exchange(&has_started, true))
         return;
     started = (gs_hardware){.threads = gs_hardware_known()->threads,
+                            .is_crowded = gs_hardware_known()->is_crowded,
                             .gpu = device->name,
                             .rates = device->rates,
                             .link = device->link_bandwidth};

@@ -38,6 +38,7 @@ typedef struct gs_scheduler {
     _Atomic double queue_seconds; /* predicted for the unfinished calls of the GPU that has least to do */
     atomic_int idle_gpus;
     _Atomic double stage_begun; /* when the start went on from `running`; 0 if no more is wanted */
+    _Atomic double start_begun; /* the same for the first of the stages that have followed one another */
 
     pthread_mutex_t lock; /* over the rest, and over all in tickets.h */
     struct gs_gpu *gpu[GS_MOST_GPUS];

@@ -219,6 +219,8 @@ void gs_scheduler_unlock(gs_scheduler *scheduler) {
         if (scheduler->refusal[stage] == GS_OK && common_refusal(scheduler, stage) != GS_OK)
             scheduler->refusal[stage] = common_refusal(scheduler, stage);
     const bool wants_more = running < scheduler->wanted;
+    if (wants_more != (scheduler->start_begun > 0))
+        scheduler->start_begun = wants_more ? gs_now() : 0;
     if (running != scheduler->running || wants_more != (scheduler->stage_begun > 0))
         scheduler->stage_begun = wants_more ? gs_now() : 0;
     atomic_store_explicit(&scheduler->running, running, memory_order_release);

@@ -12,6 +12,7 @@
 #include "src/route/start.h"
 #include "src/route/submit.h"
 #include "src/route/timings.h"
+#include "src/runtime/log.h"
 #include "src/runtime/options.h"
 #include "src/runtime/system.h"
 
@@ -20,8 +21,6 @@
 
 /* A shorter call is over before any start. */
 static const double LEAST_SECONDS_FOR_TAKEOVER = 0.15;
-/* A start that takes this many times as long as expected is reading its files from a disk. */
-static const double USUAL_START = 2;
 static const double SECONDS_TO_FIND_NO_GPU = 5e-3;
 
 /* The routines that have met a function that cuSOLVER lacks. Their matrices are not sent again. */
@@ -153,6 +152,8 @@ static gs_verdict study_and_decide(gs_routing *routing, gs_request *request, con
 /* Waits for the start, and asks the policy again with the GPU's own rates. */
 static gs_verdict decide_once_started(gs_routing *routing, gs_request *request, const gs_call *call,
                                       const gs_rule *rule) {
+    gs_log(GS_LOG_INFO, "%s waits for the start, for at most %.3g s", gs_routine_name(call->routine),
+           request->patience);
     const gs_reason reason =
         gs_scheduler_await_start(&gs_process_scheduler, call, request->patience, &routing->signals);
     if (reason != GS_OK)
@@ -184,7 +185,7 @@ static gs_verdict with_takeover(gs_routing *routing, gs_request *request, const 
     const bool waits = verdict.action == GS_START_AND_RETRY && !routing->has_waited;
     const double expected = gs_scheduler_start_seconds(&gs_process_scheduler, call->family->needs);
     request->patience =
-        waits ? gs_smaller(request->patience, USUAL_START * expected) : SECONDS_TO_FIND_NO_GPU;
+        waits ? gs_smaller(request->patience, GS_USUAL_START * expected) : SECONDS_TO_FIND_NO_GPU;
     verdict.action =
         waits || !gs_scheduler_has_begun(&gs_process_scheduler) ? GS_START_AND_RETRY : GS_STAY_AND_START;
     routing->has_waited |= waits;

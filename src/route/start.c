@@ -9,24 +9,35 @@
 static _Atomic double born; /* 0 until the library's constructor has run */
 
 static struct {
-    _Atomic int64_t nanoseconds;
+    _Atomic int64_t nanoseconds[2]; /* before the start began, and since */
     _Atomic uint64_t samples;
     atomic_uint stages; /* a bit for each */
 } missed;
 
 void gs_start_reset(void) {
     born = gs_now();
-    missed.nanoseconds = 0;
+    missed.nanoseconds[false] = missed.nanoseconds[true] = 0;
     missed.samples = 0;
     missed.stages = 0;
+}
+
+/* Only a start that finds no free core is helped by calls that wait, and only one that is not held up. */
+static double grace_seconds(const gs_scheduler *scheduler) {
+    const double begun = scheduler->start_begun;
+    const double spent = begun > 0 ? gs_now() - begun : 0;
+    return gs_hardware_known()->is_crowded ? gs_larger(0, GS_USUAL_START * GS_START_SECONDS - spent) : 0;
 }
 
 gs_gpu_state gs_gpu_state_for(const gs_call *call) {
     const gs_scheduler *scheduler = &gs_process_scheduler;
     gs_gpu_state gpu = {.start_seconds = gs_scheduler_start_seconds(scheduler, call->family->needs),
                         .queue_seconds = scheduler->queue_seconds};
-    if (!gs_scheduler_has_begun(scheduler)) {
-        gpu.missed_seconds = 1e-9 * (double)missed.nanoseconds;
+    if (gpu.start_seconds == 0)
+        return gpu;
+    const bool has_begun = gs_scheduler_has_begun(scheduler);
+    gpu.missed_seconds = 1e-9 * (double)missed.nanoseconds[has_begun];
+    gpu.grace_seconds = grace_seconds(scheduler);
+    if (!has_begun) {
         gpu.stake_seconds = gs_start_stake(gs_job_ranks()->local_count, gs_hardware_known()->threads);
         gpu.age_seconds = born > 0 ? gs_now() - born : 0;
     }
@@ -34,7 +45,7 @@ gs_gpu_state gs_gpu_state_for(const gs_call *call) {
 }
 
 void gs_note_missed_call(const gs_call *call, double saving) {
-    missed.nanoseconds += (int64_t)(1e9 * saving);
+    missed.nanoseconds[gs_scheduler_has_begun(&gs_process_scheduler)] += (int64_t)(1e9 * saving);
     missed.samples |= gs_sample_bit(gs_kind_of(call->routine), gs_call_precision(call));
     missed.stages |= 1U << call->family->needs;
 }

@@ -7,6 +7,7 @@
 #include "tests/support/route.h"
 
 #include <fenv.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -229,6 +230,31 @@ TEST(a_start_loads_the_kernels_of_all_calls_that_it_came_too_late_for) {
     assert_int_equal(run_in_child(miss_calls, 0), 0);
 }
 
+/* Calls of a tenth of a second, none of which would wait by itself, while the start is held up. */
+static void keep_calling(long cores) {
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    for (size_t core = 0; CPU_COUNT(&allowed) > cores; core++)
+        CPU_CLR(core, &allowed);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    begin();
+    hold_start(true);
+    matrix a = matrix_random('d', 200, 200, 0);
+    for (int i = 0; i < 30; i++)
+        factorise(&a, 0.1);
+    assert_ran_on_cpu("not_started");
+    assert_int_equal(count_logged("dgetrf waits for the start, for at most 0.") > 0,
+                     CPU_COUNT(&allowed) == 1);
+    assert_true(count_logged("dgetrf waits for the start") <= 2);
+    hold_start(false);
+    matrix_free(&a);
+}
+
+TEST(calls_give_way_to_a_start_only_if_it_has_no_core_and_only_for_its_usual_time) {
+    assert_int_equal(run_in_child(keep_calling, 1), 0);
+    assert_int_equal(run_in_child(keep_calling, 2), 0);
+}
+
 /* Fault 0 is none. Any other comes in the start or in a warm-up call, and must harm no real call. */
 static void start_eagerly(long fault) {
     begin();
@@ -270,6 +296,7 @@ int main(void) {
         cmocka_unit_test(the_cpu_redoes_a_product_that_the_gpu_took_over_and_left_half_written),
         cmocka_unit_test(the_cpu_finishes_the_call_if_the_start_is_slow),
         cmocka_unit_test(a_start_loads_the_kernels_of_all_calls_that_it_came_too_late_for),
+        cmocka_unit_test(calls_give_way_to_a_start_only_if_it_has_no_core_and_only_for_its_usual_time),
         cmocka_unit_test(an_eager_start_warms_up_every_kind_of_work),
         cmocka_unit_test(a_fault_in_the_warm_up_harms_no_real_call),
     };

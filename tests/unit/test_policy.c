@@ -97,6 +97,31 @@ TEST(a_call_waits_for_a_start_that_is_nearly_done_and_no_longer_than_it_saves) {
     assert_true(verdict.patience > 0.01 && verdict.patience < verdict.times.cpu);
 }
 
+TEST(calls_give_way_to_a_start_that_has_no_core_once_they_keep_coming) {
+    const gs_work work = product(GS_D, 2048, 2048, 2048);
+    gs_gpu_state crowded = {.start_seconds = 0.3, .missed_seconds = 0.05, .grace_seconds = 0.75};
+    assert_int_equal(decide(automatic, data_centre(16), crowded, work).action, GS_STAY_AND_START);
+    crowded.missed_seconds = 0.2;
+    const gs_verdict verdict = decide(automatic, data_centre(16), crowded, work);
+    assert_int_equal(verdict.action, GS_START_AND_RETRY);
+    assert_true(verdict.patience == crowded.grace_seconds);
+    crowded.grace_seconds = 0.25;
+    assert_int_equal(decide(automatic, data_centre(16), crowded, work).action, GS_STAY_AND_START);
+}
+
+TEST(a_call_that_begins_the_start_gives_way_only_if_it_is_long) {
+    gs_gpu_state cold = {.start_seconds = 0.45,
+                         .missed_seconds = 0.17,
+                         .stake_seconds = gs_start_stake(1, 16),
+                         .grace_seconds = 0.9};
+    const gs_work long_one = product(GS_D, 5500, 5500, 5500);
+    assert_int_equal(decide(automatic, data_centre(16), cold, product(GS_D, 4096, 4096, 4096)).action,
+                     GS_STAY_AND_START);
+    assert_int_equal(decide(automatic, data_centre(16), cold, long_one).action, GS_START_AND_RETRY);
+    cold.grace_seconds = 0;
+    assert_int_equal(decide(automatic, data_centre(16), cold, long_one).action, GS_STAY_AND_START);
+}
+
 TEST(a_call_waits_for_a_busy_gpu_only_if_it_still_wins) {
     gs_work work = product(GS_D, 2048, 2048, 2048);
     assert_int_equal(decide(automatic, data_centre(16), (gs_gpu_state){.queue_seconds = 0.005}, work).action,
@@ -153,6 +178,8 @@ int main(void) {
         cmocka_unit_test(one_product_of_order_2048_starts_nothing_on_any_number_of_cores),
         cmocka_unit_test(an_old_process_starts_at_once_but_not_for_a_trifle),
         cmocka_unit_test(a_call_waits_for_a_start_that_is_nearly_done_and_no_longer_than_it_saves),
+        cmocka_unit_test(calls_give_way_to_a_start_that_has_no_core_once_they_keep_coming),
+        cmocka_unit_test(a_call_that_begins_the_start_gives_way_only_if_it_is_long),
         cmocka_unit_test(a_call_waits_for_a_busy_gpu_only_if_it_still_wins),
         cmocka_unit_test(the_fixed_rule_offloads_at_or_above_both_thresholds),
         cmocka_unit_test(a_mode_outranks_everything),
