@@ -15,6 +15,9 @@ static const double LEAST_BATCH_FLOPS = 1e5;
 static const double AFFORDABLE_SHARE = 0.02;
 static const double LEAST_SAVINGS = 0.05;
 static const double MOST_STAKE = 1;
+/* A call that comes after a pause finds threads and GPU asleep, and can take twice the usual latency. Of a
+ * saving that this would use up, only this share counts towards a start. */
+static const double DOUBTFUL_SHARE = 0.125;
 /* The start and a CPU library that computes on every core each take this many times as long side by side. */
 static const double CROWDING = 2;
 
@@ -56,6 +59,11 @@ static gs_reason why_slower(const gs_work *work, gs_times times) {
  * library, which matters if that has few. */
 double gs_start_stake(int ranks, int threads) {
     return gs_smaller(ranks * GS_EXIT_SECONDS + GS_START_SECONDS / threads, MOST_STAKE);
+}
+
+double gs_missed_saving(gs_work_kind kind, gs_times times) {
+    const double saving = times.cpu - times.gpu;
+    return gs_larger(saving - 2 * gs_least_gpu_seconds(kind), DOUBTFUL_SHARE * saving);
 }
 
 double gs_savings_to_start(double stake_seconds, double age_seconds) {

@@ -55,6 +55,9 @@ typedef struct {
 /* The stake of a start, for each of the `ranks` on a node, if the CPU library computes on `threads`. */
 double gs_start_stake(int ranks, int threads);
 
+/* How much of a call's predicted saving counts as missed, while the GPU does not run. */
+double gs_missed_saving(gs_work_kind kind, gs_times times);
+
 /* The savings that a process of this age lets pass before it starts CUDA. */
 double gs_savings_to_start(double stake_seconds, double age_seconds);
 

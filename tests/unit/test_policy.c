@@ -87,6 +87,12 @@ TEST(an_old_process_starts_at_once_but_not_for_a_trifle) {
     assert_int_equal(trifle.reason, GS_NOT_STARTED);
 }
 
+TEST(a_saving_within_the_latency_counts_little_towards_a_start) {
+    const double slight = gs_missed_saving(GS_PRODUCT, (gs_times){.cpu = 400e-6, .gpu = 300e-6});
+    assert_true(slight > 0 && slight < 20e-6);
+    assert_true(gs_missed_saving(GS_PRODUCT, (gs_times){.cpu = 40e-3, .gpu = 3e-3}) > 36e-3);
+}
+
 TEST(a_call_waits_for_a_start_that_is_nearly_done_and_no_longer_than_it_saves) {
     const gs_work work = product(GS_D, 2048, 2048, 2048);
     assert_int_equal(decide(automatic, data_centre(16), (gs_gpu_state){.start_seconds = 0.2}, work).action,
@@ -177,6 +183,7 @@ int main(void) {
         cmocka_unit_test(starting_is_bet_on_only_once_it_would_have_paid),
         cmocka_unit_test(one_product_of_order_2048_starts_nothing_on_any_number_of_cores),
         cmocka_unit_test(an_old_process_starts_at_once_but_not_for_a_trifle),
+        cmocka_unit_test(a_saving_within_the_latency_counts_little_towards_a_start),
         cmocka_unit_test(a_call_waits_for_a_start_that_is_nearly_done_and_no_longer_than_it_saves),
         cmocka_unit_test(calls_give_way_to_a_start_that_has_no_core_once_they_keep_coming),
         cmocka_unit_test(a_call_that_begins_the_start_gives_way_only_if_it_is_long),
