@@ -39,11 +39,11 @@ class Program(NamedTuple):
 PROGRAMS = {
     program.name: program
     for program in (
-        Program("logistic", "Logistic regression", (40000, 3000, 200), (30,), "sklearn", tolerance=1e-4),
+        Program("logistic", "Logistic regression", (40000, 3000, 200), (15,), "sklearn", tolerance=1e-4),
         Program("pca", "PCA", (12000, 2800), needs="sklearn"),
         Program("nmf", "NMF", (10000, 8000, 256), (40,), "sklearn"),
         Program("kernel_ridge", "Kernel ridge regression", (14000, 1000), needs="sklearn"),
-        Program("mlp", "A small neural network", (20000, 784, 256), (16,), "sklearn", offloaded=False, tolerance=1e-4),
+        Program("mlp", "A small neural network", (20000, 784, 256), (12,), "sklearn", offloaded=False, tolerance=1e-4),
         Program("glm", "Poisson regression", (40000, 600), needs="statsmodels", tolerance=1e-6),
         Program("expm", "Matrix exponential", (5000,), needs="scipy"),
         Program("self_consistent", "Self-consistent field", (2000, 200), (10,), "scipy"),
