@@ -62,9 +62,10 @@ def test_too_little_work_never_starts_cuda():
     assert speedup(text) == 1
 
 
-def test_the_start_costs_the_stake_and_the_calls_made_meanwhile():
-    (lost,) = re.findall(r"would cost ([\d.]+) s", advise(products(200)))
-    assert 1.5 < float(lost) < 1.8
+@pytest.mark.parametrize(("seconds", "least", "most"), [(0.11, 0.7, 0.9), (2, 0.6, 0.6)])
+def test_the_start_costs_the_calls_made_meanwhile_or_the_wait_of_a_long_one(seconds, least, most):
+    (lost,) = re.findall(r"would cost ([\d.]+) s", advise(products(200, seconds)))
+    assert least <= float(lost) <= most
 
 
 def test_a_routine_without_a_gpu_route_is_named_with_its_share():
