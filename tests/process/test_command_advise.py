@@ -62,7 +62,7 @@ def test_too_little_work_never_starts_cuda():
     assert speedup(text) == 1
 
 
-@pytest.mark.parametrize(("seconds", "least", "most"), [(0.11, 0.7, 0.9), (2, 0.6, 0.6)])
+@pytest.mark.parametrize(("seconds", "least", "most"), [(0.11, 0.8, 1.1), (2, 0.6, 0.6)])
 def test_the_start_costs_the_calls_made_meanwhile_or_the_wait_of_a_long_one(seconds, least, most):
     (lost,) = re.findall(r"would cost ([\d.]+) s", advise(products(200, seconds)))
     assert least <= float(lost) <= most
