@@ -77,8 +77,8 @@ static bool is_time_to_start(const gs_gpu_state *gpu, double saving) {
     return gpu->missed_seconds + saving >= gs_savings_to_start(gpu->stake_seconds, gpu->age_seconds);
 }
 
-/* A call that wins by itself waits for no longer than it would save: from a cold disk, the start takes
- * seconds. Another gives way if the calls since the start began show that more are to come. */
+/* A call waits if it wins by itself. It also gives way if the calls since the start began show that more are
+ * to come. From a cold disk the start takes seconds, so no wait outlasts both the saving and the grace. */
 double gs_patience_for_start(const gs_gpu_state *gpu, double saving) {
     if (saving > GS_MARGIN * (gpu->start_seconds + gpu->stake_seconds))
         return gs_larger(saving, gpu->grace_seconds);

@@ -52,6 +52,7 @@ static offloaded route_class(const gs_target *target, const gs_machine *machine,
 /* The offloaded calls of one process. The order of calls is not recorded, so a typical one stands for all. */
 typedef struct {
     double cpu_seconds, gpu_seconds;
+    double counted_seconds;                   /* of the saving, towards a start */
     double weight, call_seconds, call_saving; /* sums, weighted by what each class saves */
 } gains;
 
@@ -70,7 +71,9 @@ static void add_start(gs_forecast *forecast, const gains *gain, double wall, int
                        gs_patience_for_start(&cold, call_saving) > 0;
     /* The calls are taken to be spread evenly, so the process is half as old as it will get. */
     const double stake =
-        gs_options.startup == GS_STARTUP_EAGER ? 0 : gs_savings_to_start(cold.stake_seconds, wall / 2);
+        gs_options.startup == GS_STARTUP_EAGER
+            ? 0
+            : gs_savings_to_start(cold.stake_seconds, wall / 2) * gain->weight / gain->counted_seconds;
     if (!waits && saving < stake) {
         forecast->start_seconds += saving;
         return;
@@ -112,6 +115,8 @@ void gs_add_process(gs_forecast *forecast, const gs_target *target, const gs_pro
         gain.cpu_seconds += moved.calls * work.cpu_seconds;
         gain.gpu_seconds += moved.seconds;
         if (saving > 0) {
+            const gs_times times = {.cpu = work.cpu_seconds, .gpu = moved.seconds / moved.calls};
+            gain.counted_seconds += moved.calls * gs_missed_saving(work.kind, times);
             gain.weight += saving;
             gain.call_seconds += saving * work.cpu_seconds;
             gain.call_saving += saving * saving / moved.calls;

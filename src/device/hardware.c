@@ -40,9 +40,8 @@ static void expect(void) {
     const gs_profile *profile = gs_saved_profile();
     const bool measured = profile && profile->gpu[0];
     const int cores = gs_usable_cores();
-    const int threads = gs_blas_threads(cores);
-    expected = (gs_hardware){.threads = threads,
-                             .is_crowded = threads == cores,
+    expected = (gs_hardware){.threads = gs_blas_threads(cores),
+                             .cores = cores,
                              .rates = measured ? profile->rates : gs_unknown_gpu,
                              .link = measured ? profile->link : gs_unknown_link};
     publish(&expected, likely_sharers());
@@ -59,7 +58,7 @@ void gs_hardware_started(const gs_device *device) {
     if (atomic_exchange(&has_started, true))
         return;
     started = (gs_hardware){.threads = gs_hardware_known()->threads,
-                            .is_crowded = gs_hardware_known()->is_crowded,
+                            .cores = gs_hardware_known()->cores,
                             .gpu = device->name,
                             .rates = device->rates,
                             .link = device->link_bandwidth};

@@ -7,7 +7,7 @@ typedef struct {
     gs_machine machine;
     gs_machine alone;   /* with the GPU to itself, as a profile measures it */
     int threads;        /* of the CPU library */
-    bool is_crowded;    /* those threads leave no core free */
+    int cores;          /* of this process */
     const char *gpu;    /* NULL until it has been started */
     gs_gpu_rates rates; /* of the whole GPU */
     double link;        /* the whole link, with pinned memory */

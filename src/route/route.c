@@ -152,15 +152,17 @@ static gs_verdict study_and_decide(gs_routing *routing, gs_request *request, con
 /* Waits for the start, and asks the policy again with the GPU's own rates. */
 static gs_verdict decide_once_started(gs_routing *routing, gs_request *request, const gs_call *call,
                                       const gs_rule *rule) {
-    gs_log(GS_LOG_INFO, "%s waits for the start, for at most %.3g s", gs_routine_name(call->routine),
-           request->patience);
+    if (!rule->wait_for_start)
+        gs_log(GS_LOG_INFO, "%s waits for the start, for at most %.3g s", gs_routine_name(call->routine),
+               request->patience);
     const gs_reason reason =
         gs_scheduler_await_start(&gs_process_scheduler, call, request->patience, &routing->signals);
     if (reason != GS_OK)
         return (gs_verdict){.action = reason == GS_NOT_STARTED ? GS_STAY_AND_START : GS_STAY,
                             .reason = reason};
     const gs_verdict verdict = decide(routing, request, call, rule);
-    request->patience = INFINITY; /* having waited so long, it will not leave over a slow hand-over */
+    if (rule->wait_for_start || request->patience > GS_START_SECONDS)
+        request->patience = INFINITY; /* having waited so long, it will not leave over a slow hand-over */
     return verdict;
 }
 

@@ -1,5 +1,6 @@
 #include "src/route/start.h"
 
+#include "src/cpu/bind.h"
 #include "src/device/hardware.h"
 #include "src/host/cores.h"
 #include "src/route/lifecycle.h"
@@ -9,23 +10,26 @@
 static _Atomic double born; /* 0 until the library's constructor has run */
 
 static struct {
-    _Atomic int64_t nanoseconds[2]; /* before the start began, and since */
+    _Atomic int64_t nanoseconds;
+    _Atomic double since; /* the scheduler's `start_begun` while those were missed */
     _Atomic uint64_t samples;
     atomic_uint stages; /* a bit for each */
 } missed;
 
 void gs_start_reset(void) {
     born = gs_now();
-    missed.nanoseconds[false] = missed.nanoseconds[true] = 0;
+    missed.nanoseconds = 0;
+    missed.since = 0;
     missed.samples = 0;
     missed.stages = 0;
 }
 
 /* Only a start that finds no free core is helped by calls that wait, and only one that is not held up. */
-static double grace_seconds(const gs_scheduler *scheduler) {
-    const double begun = scheduler->start_begun;
-    const double spent = begun > 0 ? gs_now() - begun : 0;
-    return gs_hardware_known()->is_crowded ? gs_larger(0, GS_USUAL_START * GS_START_SECONDS - spent) : 0;
+static double grace_seconds(const gs_call *call, double begun) {
+    const gs_thread_getter library = call->binding->get_threads;
+    if (!library || gs_computing_threads(library) < gs_hardware_known()->cores)
+        return 0;
+    return gs_larger(0, GS_USUAL_START * GS_START_SECONDS - (begun > 0 ? gs_now() - begun : 0));
 }
 
 gs_gpu_state gs_gpu_state_for(const gs_call *call) {
@@ -34,9 +38,11 @@ gs_gpu_state gs_gpu_state_for(const gs_call *call) {
                         .queue_seconds = scheduler->queue_seconds};
     if (gpu.start_seconds == 0)
         return gpu;
+    const double begun = scheduler->start_begun;
     const bool has_begun = gs_scheduler_has_begun(scheduler);
-    gpu.missed_seconds = 1e-9 * (double)missed.nanoseconds[has_begun];
-    gpu.grace_seconds = grace_seconds(scheduler);
+    gpu.grace_seconds = grace_seconds(call, begun);
+    if (!has_begun || (begun > 0 && begun == missed.since))
+        gpu.missed_seconds = 1e-9 * (double)missed.nanoseconds;
     if (!has_begun) {
         gpu.stake_seconds = gs_start_stake(gs_job_ranks()->local_count, gs_hardware_known()->threads);
         gpu.age_seconds = born > 0 ? gs_now() - born : 0;
@@ -45,7 +51,10 @@ gs_gpu_state gs_gpu_state_for(const gs_call *call) {
 }
 
 void gs_note_missed_call(const gs_call *call, double saving) {
-    missed.nanoseconds[gs_scheduler_has_begun(&gs_process_scheduler)] += (int64_t)(1e9 * saving);
+    const double begun = gs_process_scheduler.start_begun;
+    if (begun != missed.since && atomic_exchange(&missed.since, begun) != begun)
+        missed.nanoseconds = 0;
+    missed.nanoseconds += (int64_t)(1e9 * saving);
     missed.samples |= gs_sample_bit(gs_kind_of(call->routine), gs_call_precision(call));
     missed.stages |= 1U << call->family->needs;
 }

@@ -207,6 +207,12 @@ static void factorise(const matrix *a, double seconds) {
     matrix_free(&factors);
 }
 
+static int allowed_cores(void) {
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return CPU_COUNT(&allowed);
+}
+
 static void miss_calls(long unused) {
     (void)unused;
     begin();
@@ -227,6 +233,8 @@ static void miss_calls(long unused) {
 }
 
 TEST(a_start_loads_the_kernels_of_all_calls_that_it_came_too_late_for) {
+    if (allowed_cores() == 1) /* the product would give way to the start */
+        skip();
     assert_int_equal(run_in_child(miss_calls, 0), 0);
 }
 
