@@ -42,21 +42,52 @@ static int slurm_tasks_here(void) {
     return 1;
 }
 
-/* Slurm comes last: under an mpirun in a job, its variables describe that launcher's own daemon. */
+/* Flux gives no count for the node, and spreads tasks evenly unless it is told otherwise. */
+static int flux_tasks_here(void) {
+    int tasks = 1;
+    int nodes = 1;
+    const bool is_known =
+        read_integer("FLUX_JOB_SIZE", 1, &tasks) && read_integer("FLUX_JOB_NNODES", 1, &nodes);
+    return is_known ? 1 + (tasks - 1) / nodes : 1;
+}
+
+typedef struct {
+    const char *local_rank, *local_count, *rank, *count;
+    int (*tasks_here)(void); /* in place of `local_count` */
+} launcher;
+
+/* Resource managers come last: under an mpirun in a job, their variables describe that launcher's daemon. */
+static const launcher launchers[] = {
+    {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_RANK",
+     "OMPI_COMM_WORLD_SIZE", NULL},
+    {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE",
+     NULL},
+    {"MVP_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_SIZE", "MVP_COMM_WORLD_RANK", "MVP_COMM_WORLD_SIZE",
+     NULL},
+    {"MPI_LOCALRANKID", "MPI_LOCALNRANKS", "PMI_RANK", "PMI_SIZE", NULL},
+    {"FLUX_TASK_LOCAL_ID", NULL, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", flux_tasks_here},
+    {"JSM_NAMESPACE_LOCAL_RANK", "JSM_NAMESPACE_LOCAL_SIZE", "JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE",
+     NULL},
+    {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", "PALS_RANKID", "PMI_SIZE", NULL},
+    {"PMI_LOCAL_RANK", "PMI_LOCAL_SIZE", "PMI_RANK", "PMI_SIZE", NULL},
+    {"SLURM_LOCALID", NULL, "PMI_RANK", "PMI_SIZE", slurm_tasks_here},
+};
+enum { SLURM = sizeof launchers / sizeof *launchers - 1 };
+
 gs_ranks gs_read_ranks(void) {
-    static const char *const rank_names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK",
-                                             "SLURM_PROCID",         NULL};
-    static const char *const count_names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS",
-                                              NULL};
     gs_ranks ranks = {.local_count = 1};
-    if (read_integer("OMPI_COMM_WORLD_LOCAL_RANK", 0, &ranks.local_rank)) {
-        read_integer("OMPI_COMM_WORLD_LOCAL_SIZE", 1, &ranks.local_count);
-    } else if (read_integer("MPI_LOCALRANKID", 0, &ranks.local_rank)) {
-        read_integer("MPI_LOCALNRANKS", 1, &ranks.local_count);
-    } else if (read_integer("SLURM_LOCALID", 0, &ranks.local_rank)) {
-        ranks.local_count = slurm_tasks_here();
+    int index = 0;
+    while (index <= SLURM && !read_integer(launchers[index].local_rank, 0, &ranks.local_rank))
+        index++;
+    const launcher *own = &launchers[index <= SLURM ? index : 0];
+    if (own->tasks_here)
+        ranks.local_count = own->tasks_here();
+    else if (index <= SLURM && !read_integer(own->local_count, 1, &ranks.local_count))
+        read_integer("PMI_LOCAL_SIZE", 1, &ranks.local_count);
+    if (index == SLURM)
         read_integer("SLURM_GPUS_ON_NODE", 1, &ranks.node_gpus);
-    }
+    const char *const rank_names[] = {own->rank, "PMI_RANK", "PMI_ID", "PMIX_RANK", "SLURM_PROCID", NULL};
+    const char *const count_names[] = {own->count, "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL};
     if (ranks.local_count <= ranks.local_rank)
         ranks.local_count = ranks.local_rank + 1;
     if (!read_first(rank_names, 0, &ranks.rank))

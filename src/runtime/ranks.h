@@ -1,5 +1,4 @@
-/* This process's place in a parallel job, read from its launcher's variables: Open MPI's, MPICH's or Slurm's.
- * MPI itself is never called. */
+/* This process's place in a parallel job, read from its launcher's variables. MPI itself is never called. */
 #pragma once
 
 #include "src/runtime/options.h"

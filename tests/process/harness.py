@@ -66,7 +66,7 @@ class Run:
 
 
 def run(*command, preload=True, report=True, status=0, cwd=None, stdin=None, timeout=100, **settings):
-    foreign = ("GPUSHIM_", "SLURM_")  # the tests may themselves run in a job
+    foreign = ("GPUSHIM_", "SLURM_", "FLUX_", "PALS_", "JSM_")  # the tests may themselves run in a job
     environment = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     environment["GPUSHIM_PROFILE"] = "off"
     with tempfile.TemporaryDirectory() as folder:
