@@ -19,9 +19,34 @@ extern const unsigned char gs_kernel_image[];
 /* CUDA is initialised once in a process, so this is decided once. */
 static gs_device_assignment assigned[GS_MOST_GPUS];
 static atomic_int assigned_count;
+/* The GPUs that this process may use, and a bit for each that it has been assigned or has tried. */
+static gs_device_list usable;
+static _Atomic uint64_t claimed;
 
 int gs_device_count(void) {
     return assigned_count;
+}
+
+/* Tells whether it was unclaimed. */
+static bool claim(int ordinal) {
+    const uint64_t bit = ordinal < GS_MAX_DEVICES ? UINT64_C(1) << ordinal : 0;
+    return !(atomic_fetch_or(&claimed, bit) & bit);
+}
+
+/* A GPU in exclusive-process mode serves the first process that comes, so the next one has no sharers. */
+static bool move_to_next_gpu(gs_device_assignment *assignment) {
+    int place = 0;
+    while (place < usable.count && usable.ordinal[place] != assignment->ordinal)
+        place++;
+    for (int step = 1; step <= usable.count; step++) {
+        const int next = usable.ordinal[(place + step) % usable.count];
+        if (claim(next)) {
+            gs_log(GS_LOG_INFO, "GPU %d is taken; trying GPU %d", assignment->ordinal, next);
+            *assignment = (gs_device_assignment){next, 1};
+            return true;
+        }
+    }
+    return false;
 }
 
 static gs_reason list_devices(void) {
@@ -31,7 +56,6 @@ static gs_reason list_devices(void) {
     int visible = 0;
     if (!GS_CUDA(cuDeviceGetCount, &visible) || visible == 0)
         return GS_NO_GPU;
-    gs_device_list usable = {0};
     for (int i = 0; i < gs_options.devices.count; i++) {
         int listed = gs_options.devices.ordinal[i];
         if (listed >= visible)
@@ -46,6 +70,11 @@ static gs_reason list_devices(void) {
     for (int i = 0; i < count && ranks->local_count > 1; i++)
         gs_log(GS_LOG_INFO, "local rank %d of %d takes GPU %d; ranks on it: %d", ranks->local_rank,
                ranks->local_count, assigned[i].ordinal, assigned[i].sharers);
+    for (int i = 0; i < count; i++)
+        claim(assigned[i].ordinal);
+    if (usable.count == 0)
+        for (; usable.count < gs_min(visible, GS_MAX_DEVICES); usable.count++)
+            usable.ordinal[usable.count] = usable.count;
     assigned_count = count;
     return GS_OK;
 }
@@ -63,19 +92,27 @@ static gs_reason start_proofs(void) {
     return GS_OK;
 }
 
-static gs_reason open_context(gs_queue *queue) {
-    gs_device *device = queue->device;
+static CUresult retain_context(gs_device *device) {
     device->ordinal = assigned[device->index].ordinal;
     device->sharers = assigned[device->index].sharers;
     if (assigned_count > 1)
         snprintf(device->health.label, sizeof device->health.label, "GPU %d", device->ordinal);
     if (!GS_CUDA(cuDeviceGet, &device->handle, device->ordinal))
-        return GS_NO_GPU;
-    CUresult status = gs_api.cuDevicePrimaryCtxRetain(&device->context, device->handle);
-    if (gs_succeeded((int)status, "cuDevicePrimaryCtxRetain"))
-        return GS_OK;
-    device->context = NULL;
-    return status == CUDA_ERROR_OUT_OF_MEMORY ? GS_OUT_OF_MEMORY : GS_NO_GPU;
+        return CUDA_ERROR_INVALID_DEVICE;
+    const CUresult status = gs_api.cuDevicePrimaryCtxRetain(&device->context, device->handle);
+    if (!gs_succeeded((int)status, "cuDevicePrimaryCtxRetain"))
+        device->context = NULL;
+    return status;
+}
+
+/* A GPU that has run before, and was reset, keeps its name and rates, so it is not exchanged. */
+static gs_reason open_context(gs_queue *queue) {
+    gs_device *device = queue->device;
+    CUresult status = retain_context(device);
+    while (status == CUDA_ERROR_DEVICE_UNAVAILABLE && !device->name[0] &&
+           move_to_next_gpu(&assigned[device->index]))
+        status = retain_context(device);
+    return status == CUDA_SUCCESS ? GS_OK : status == CUDA_ERROR_OUT_OF_MEMORY ? GS_OUT_OF_MEMORY : GS_NO_GPU;
 }
 
 static bool read_rates(gs_device *device) {

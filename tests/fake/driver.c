@@ -110,6 +110,8 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
     FAKE_CALL(dev, CUDA_ERROR_UNKNOWN);
     fake_require(is_initialised() && exists(dev), "no cuInit, or no device %d", dev);
+    if (fake_setting("FAKE_GPU_TAKEN", 0) >> dev & 1)
+        return CUDA_ERROR_DEVICE_UNAVAILABLE;
     if (!gpus[dev].active && !take_overhead(&gpus[dev], FAKE_CONTEXT_BYTES))
         return CUDA_ERROR_OUT_OF_MEMORY;
     if (!gpus[dev].active)

@@ -34,6 +34,38 @@ def slurm(local, count, first=0):
     }
 
 
+def named(local_rank, local_count, rank, size):
+    return lambda local, count, first=0: {
+        local_rank: local,
+        local_count: count,
+        rank: first + local,
+        size: first + count,
+    }
+
+
+def flux(local, count, first=0):
+    """Its nodes have the same number of tasks, but for the last."""
+    nodes = -(-(first + count) // count)
+    return named("FLUX_TASK_LOCAL_ID", "UNUSED", "FLUX_TASK_RANK", "FLUX_JOB_SIZE")(local, count, first) | {
+        "FLUX_JOB_NNODES": nodes
+    }
+
+
+LAUNCHERS = {
+    "Open MPI": open_mpi,
+    "MPICH": mpich,
+    "Slurm": slurm,
+    "Flux": flux,
+    "MVAPICH2": named(*(f"MV2_COMM_WORLD_{name}" for name in ("LOCAL_RANK", "LOCAL_SIZE", "RANK", "SIZE"))),
+    "MVAPICH": named(*(f"MVP_COMM_WORLD_{name}" for name in ("LOCAL_RANK", "LOCAL_SIZE", "RANK", "SIZE"))),
+    "jsrun": named(*(f"JSM_NAMESPACE_{name}" for name in ("LOCAL_RANK", "LOCAL_SIZE", "RANK", "SIZE"))),
+    "PALS": named("PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", "PALS_RANKID", "PMI_SIZE"),
+    "PALS with Cray's PMI": named("PALS_LOCAL_RANKID", "PMI_LOCAL_SIZE", "PALS_RANKID", "PMI_SIZE"),
+    "Cray's PMI": named("PMI_LOCAL_RANK", "PMI_LOCAL_SIZE", "PMI_RANK", "PMI_SIZE"),
+}
+every_launcher = pytest.mark.parametrize("launcher", LAUNCHERS.values(), ids=LAUNCHERS)
+
+
 def placement(user, **settings):
     """The GPU that a rank takes, and how many ranks it believes to be on it."""
     result = run(user, 10, 1, GPUSHIM_LOG="info", **FAKE, **FORCED, **settings)
@@ -42,10 +74,33 @@ def placement(user, **settings):
     return int(result.report["gpu"].split()[-1]), int(sharers[1]) if sharers else 1
 
 
-@pytest.mark.parametrize("launcher", [open_mpi, mpich, slurm])
+@every_launcher
 def test_the_ranks_of_a_node_take_its_gpus_in_turn(user, launcher):
     taken = [placement(user, FAKE_GPU_DEVICES=3, **launcher(local, 4, first=14)) for local in range(4)]
     assert taken == [(0, 2), (1, 1), (2, 1), (0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("taken", "settings", "expected"),
+    [
+        (0b0001, {}, 1),
+        (0b0111, {}, 3),
+        (0b1100, mpich(2, 8), 0),
+        (0b1000, {"GPUSHIM_DEVICES": "3,3,2,0"}, 2),
+    ],
+)
+def test_the_next_free_gpu_replaces_one_in_exclusive_use(user, taken, settings, expected):
+    assert placement(user, FAKE_GPU_DEVICES=4, FAKE_GPU_TAKEN=taken, **settings)[0] == expected
+
+
+def test_two_gpus_in_exclusive_use_are_replaced_by_two_others(user):
+    result = run(user, 10, 1, FAKE_GPU_DEVICES=5, FAKE_GPU_TAKEN=0b00101, GPUSHIM_GPUS=3, **FAKE, **FORCED)
+    assert sorted(gpu["ordinal"] for gpu in result.report["gpus"]) == [1, 3, 4]
+
+
+def test_no_gpu_beyond_the_listed_ones_replaces_one_in_exclusive_use(user):
+    result = run(user, 10, 1, FAKE_GPU_DEVICES=4, FAKE_GPU_TAKEN=0b0011, GPUSHIM_DEVICES="0,1", **FAKE, **FORCED)
+    assert result.counts("dgemm")["reasons"] == {"no_gpu": 1}
 
 
 def test_they_take_turns_on_the_listed_gpus_that_exist(user):
@@ -63,6 +118,7 @@ def test_a_gpu_that_is_listed_twice_is_shared_by_both_turns(user):
     ("variables", "expected"),
     [
         pytest.param(slurm(0, 1) | open_mpi(1, 4), (1, 2), id="mpirun in a Slurm job"),
+        pytest.param(slurm(0, 1) | flux(1, 4), (1, 2), id="Flux in a Slurm job"),
         pytest.param({"SLURM_PROCID": 0, "SLURM_LOCALID": 0, "SLURM_TASKS_PER_NODE": 8}, (0, 1), id="batch script"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 2}, (1, 2), id="all see all GPUs"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 4, "FAKE_GPU_DEVICES": 1}, (0, 1), id="--gpus-per-task"),
@@ -119,7 +175,7 @@ def test_a_profile_of_a_gpu_alone_is_divided_too(user, tmp_path):
     assert predicted(256) > 4 * predicted(1)
 
 
-@pytest.mark.parametrize("launcher", [open_mpi, mpich, slurm])
+@every_launcher
 def test_reports_and_logs_name_the_rank(user, launcher, tmp_path):
     paths = {"GPUSHIM_REPORT": tmp_path / "%r.json", "GPUSHIM_LOG_FILE": tmp_path / "%r.log"}
     run(user, 10, 1, GPUSHIM_LOG="trace", **paths, **launcher(1, 3, first=4))
