@@ -14,7 +14,8 @@ static const double LEAST_BATCH_FLOPS = 1e5;
  * that it forks off the GPU. */
 static const double AFFORDABLE_SHARE = 0.02;
 static const double LEAST_SAVINGS = 0.05;
-static const double MOST_STAKE = 1;
+/* The driver starts one process after another. With its exit, each of 16 ranks cost a job about 0.35 s. */
+static const double SECONDS_IN_LINE = 0.2;
 /* A call that comes after a pause finds threads and GPU asleep, and can take twice the usual latency. Of a
  * saving that this would use up, only this share counts towards a start. */
 static const double DOUBTFUL_SHARE = 0.125;
@@ -55,10 +56,10 @@ static gs_reason why_slower(const gs_work *work, gs_times times) {
     return times.copies > times.kernel ? GS_COPY_BOUND : GS_GPU_SLOWER;
 }
 
-/* Ranks end CUDA at the same moment, so each also waits for the others. The start takes a core from the CPU
- * library, which matters if that has few. */
+/* Ranks start and end CUDA at the same moment, and the job waits for the last. The start takes a core from
+ * the CPU library, which matters if that has few. */
 double gs_start_stake(int ranks, int threads) {
-    return gs_smaller(ranks * GS_EXIT_SECONDS + GS_START_SECONDS / threads, MOST_STAKE);
+    return ranks * GS_EXIT_SECONDS + (ranks - 1) * SECONDS_IN_LINE + GS_START_SECONDS / threads;
 }
 
 double gs_missed_saving(gs_work_kind kind, gs_times times) {

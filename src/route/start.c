@@ -24,10 +24,12 @@ void gs_start_reset(void) {
     missed.stages = 0;
 }
 
-/* Only a start that finds no free core is helped by calls that wait, and only one that is not held up. */
+/* Only a start that finds no free core is helped by calls that wait, and only one that is not held up.
+ * That of a rank is held up by the others. */
 static double grace_seconds(const gs_call *call, double begun) {
     const gs_thread_getter library = call->binding->get_threads;
-    if (!library || gs_computing_threads(library) < gs_hardware_known()->cores)
+    if (!library || gs_job_ranks()->local_count > 1 ||
+        gs_computing_threads(library) < gs_hardware_known()->cores)
         return 0;
     return gs_larger(0, GS_USUAL_START * GS_START_SECONDS - (begun > 0 ? gs_now() - begun : 0));
 }

@@ -68,6 +68,15 @@ TEST(starting_is_bet_on_only_once_it_would_have_paid) {
     assert_int_equal(decide(automatic, data_centre(16), cold, work).action, GS_STAY);
 }
 
+TEST(a_rank_on_every_core_starts_only_for_what_all_starts_and_exits_cost) {
+    const gs_work work = product(GS_D, 1024, 1024, 1024);
+    gs_gpu_state cold = {
+        .start_seconds = 0.4, .missed_seconds = 3, .stake_seconds = gs_start_stake(16, 1), .age_seconds = 25};
+    assert_int_equal(decide(automatic, data_centre(1), cold, work).action, GS_STAY);
+    cold.missed_seconds = 6;
+    assert_int_equal(decide(automatic, data_centre(1), cold, work).action, GS_STAY_AND_START);
+}
+
 TEST(one_product_of_order_2048_starts_nothing_on_any_number_of_cores) {
     for (int cores = 1; cores <= 128; cores *= 2) {
         const gs_gpu_state cold = {
@@ -181,6 +190,7 @@ int main(void) {
         cmocka_unit_test(a_single_gemv_stays_on_any_machine),
         cmocka_unit_test(a_card_with_slow_fp64_gets_only_single_precision),
         cmocka_unit_test(starting_is_bet_on_only_once_it_would_have_paid),
+        cmocka_unit_test(a_rank_on_every_core_starts_only_for_what_all_starts_and_exits_cost),
         cmocka_unit_test(one_product_of_order_2048_starts_nothing_on_any_number_of_cores),
         cmocka_unit_test(an_old_process_starts_at_once_but_not_for_a_trifle),
         cmocka_unit_test(a_saving_within_the_latency_counts_little_towards_a_start),
