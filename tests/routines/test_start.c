@@ -239,28 +239,32 @@ TEST(a_start_loads_the_kernels_of_all_calls_that_it_came_too_late_for) {
 }
 
 /* Calls of a tenth of a second, none of which would wait by itself, while the start is held up. */
-static void keep_calling(long cores) {
-    cpu_set_t allowed;
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    for (size_t core = 0; CPU_COUNT(&allowed) > cores; core++)
-        CPU_CLR(core, &allowed);
-    sched_setaffinity(0, sizeof allowed, &allowed);
+static void keep_calling(long unused) {
+    (void)unused;
     begin();
     hold_start(true);
     matrix a = matrix_random('d', 200, 200, 0);
     for (int i = 0; i < 30; i++)
         factorise(&a, 0.1);
     assert_ran_on_cpu("not_started");
-    assert_int_equal(count_logged("dgetrf waits for the start, for at most 0.") > 0,
-                     CPU_COUNT(&allowed) == 1);
+    assert_int_equal(count_logged("dgetrf waits for the start, for at most 0.") > 0, allowed_cores() == 1);
     assert_true(count_logged("dgetrf waits for the start") <= 2);
     hold_start(false);
     matrix_free(&a);
 }
 
 TEST(calls_give_way_to_a_start_only_if_it_has_no_core_and_only_for_its_usual_time) {
-    assert_int_equal(run_in_child(keep_calling, 1), 0);
-    assert_int_equal(run_in_child(keep_calling, 2), 0);
+    cpu_set_t all;
+    cpu_set_t one;
+    sched_getaffinity(0, sizeof all, &all);
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one,
+                      &one); /* before the fork, so that it holds for a sanitizer's thread too */
+    const int status = run_in_child(keep_calling, 0);
+    sched_setaffinity(0, sizeof all, &all);
+    assert_int_equal(status, 0);
+    assert_int_equal(run_in_child(keep_calling, 0), 0);
 }
 
 /* Fault 0 is none. Any other comes in the start or in a warm-up call, and must harm no real call. */
