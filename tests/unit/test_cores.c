@@ -36,13 +36,26 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+typedef struct {
+    long limit;
+    const char *list;
+    setting files[MOST_FILES];
+} group_case;
+
+static void check_case(long (*limit)(const char *list, const char *mount), const group_case *one) {
+    char folder[] = "/tmp/cgroupXXXXXX";
+    assert_non_null(mkdtemp(folder));
+    assert_int_equal(chdir(folder), 0);
+    write_file("list", one->list);
+    for (int file = 0; file < MOST_FILES && one->files[file].path; file++)
+        write_file(one->files[file].path, one->files[file].text);
+    assert_int_equal(limit("list", folder), one->limit);
+    nftw(folder, remove_entry, MOST_FILES, FTW_DEPTH);
+}
+
 static void the_tightest_control_group_counts(void **state) {
     (void)state;
-    static const struct {
-        long cores;
-        const char *list;
-        setting files[MOST_FILES];
-    } cases[] = {
+    static const group_case cases[] = {
         {LONG_MAX, "0::/\n", {{"cpu.max", "max 100000\n"}, {"cpuset.cpus.effective", "\n"}}},
         {2, "0::/a/b\n", {{"a/b/cpu.max", "800000 100000\n"}, {"a/cpu.max", "250000 100000\n"}}},
         {5, "0::/a\n", {{"a/cpuset.cpus.effective", "0-3,8\n"}, {"cpu.max", "600000 100000\n"}}},
@@ -60,16 +73,26 @@ static void the_tightest_control_group_counts(void **state) {
          {{"cpuset/job:1/cpuset.cpus", "0-2,8-10\n"}, {"cpuset/cpuset.cpus", "0-63\n"}}},
         {LONG_MAX, "\nrubbish\n3:cpu\n1:name=systemd:/\n", {{"cpu.max", "100000 100000\n"}}},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        char folder[] = "/tmp/cgroupXXXXXX";
-        assert_non_null(mkdtemp(folder));
-        assert_int_equal(chdir(folder), 0);
-        write_file("list", cases[i].list);
-        for (int file = 0; file < MOST_FILES && cases[i].files[file].path; file++)
-            write_file(cases[i].files[file].path, cases[i].files[file].text);
-        assert_int_equal(gs_cgroup_cores("list", folder), cases[i].cores);
-        nftw(folder, remove_entry, MOST_FILES, FTW_DEPTH);
-    }
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        check_case(gs_cgroup_cores, &cases[i]);
+}
+
+static void memory_is_left_in_the_tightest_group_less_what_is_in_use(void **state) {
+    (void)state;
+    static const group_case cases[] = {
+        {LONG_MAX, "0::/a\n", {{"a/memory.max", "max\n"}, {"a/memory.current", "500\n"}}},
+        {700,
+         "0::/a/b\n",
+         {{"a/b/memory.max", "900\n"},
+          {"a/memory.max", "1000\n"},
+          {"a/memory.current", "500\n"},
+          {"a/memory.stat", "active_file 1\ninactive_file 200\n"}}},
+        {0,
+         "5:memory:/b\n0::/\n",
+         {{"memory/b/memory.limit_in_bytes", "400\n"}, {"memory/b/memory.usage_in_bytes", "500\n"}}},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        check_case(gs_cgroup_memory, &cases[i]);
 }
 
 static int library_setting;
@@ -109,6 +132,7 @@ static void the_environment_limits_all_but_our_own_option(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_control_group_counts),
+        cmocka_unit_test(memory_is_left_in_the_tightest_group_less_what_is_in_use),
         cmocka_unit_test_setup(the_librarys_setting_is_obeyed_and_lifted_again, clear_limits),
         cmocka_unit_test_setup(the_environment_limits_all_but_our_own_option, clear_limits),
     };
