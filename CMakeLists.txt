@@ -47,7 +47,8 @@ foreach(target gpushim gpushim_installed)
   add_library(${target} SHARED $<TARGET_OBJECTS:gpushim_entries>)
   target_link_libraries(${target} PRIVATE gpushim_core)
   # Never unloaded: our threads and exit handlers outlive any dlclose.
-  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-z,defs
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/shim/versions.map)
 endforeach()
 set_target_properties(gpushim_installed PROPERTIES OUTPUT_NAME gpushim EXPORT_NAME gpushim
   VERSION ${PROJECT_VERSION} SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY to_install)

@@ -13,6 +13,8 @@ static const double GPU_PEAK_SHARE = 0.75;  /* what cuBLAS reaches of a card's n
 static const double MOST_SLOWNESS = 4; /* beyond this, it is the CPU routine that is slow, not the host */
 static const double ITEM_SECONDS =
     1e-6; /* for a call that takes OpenBLAS's lock, however many threads there are */
+static const double SCALAPACK_SHARE = 0.6; /* of LAPACK's speed on as many cores */
+static const double GATHERING_RATE = 2e9;  /* one rank receiving and unpacking */
 static const double UNHIDDEN_SHARE = 0.25; /* of the shorter of kernels and copies, in a pipeline */
 
 /* A route takes flops / (rate * share) + columns * column. So large calls set a kind's shares, calls of some
@@ -84,6 +86,14 @@ gs_machine gs_machine_prior(int blas_threads, int copy_threads, gs_gpu_rates gpu
         .hash_bandwidth = CORE_HASH_RATE * copy_threads,
         .scan_bandwidth = CORE_SCAN_RATE * copy_threads,
     };
+}
+
+gs_machine gs_gathering_machine(gs_machine machine, int ranks) {
+    for (int wide = 0; wide < 2; wide++)
+        machine.cpu_flops[wide] *= SCALAPACK_SHARE * ranks;
+    machine.cpu_bandwidth *= ranks;
+    machine.link_bandwidth = 1 / (1 / machine.link_bandwidth + 1 / GATHERING_RATE);
+    return machine;
 }
 
 gs_times gs_predict(const gs_machine *machine, const gs_work *work) {

@@ -33,7 +33,8 @@
     X(GS_GPU_LOST, "gpu_lost")                   \
     X(GS_LOADER_BUSY, "loader_busy")             \
     X(GS_FORKED, "forked")                       \
-    X(GS_EXITING, "exiting")
+    X(GS_EXITING, "exiting")                     \
+    X(GS_SCALAPACK_IS_OFF, "scalapack_off")
 
 #define GS_REASON_ID(id, name) id,
 typedef enum { GS_REASONS(GS_REASON_ID) GS_REASON_COUNT } gs_reason;

@@ -51,8 +51,8 @@ int gpushim_set_option(const char *name, const char *value) {
 int gpushim_get_counters(const char *routine, gpushim_counters *counters) {
     if (gs_count_all_calls())
         reset_gates();
-    for (gs_routine id = 0; routine && counters && id < GS_ROUTINE_COUNT; id++) {
-        if (gs_routine_exists(id) && gs_text_is(gs_text_of(routine), gs_routine_name(id))) {
+    for (gs_routine id = 0; routine && counters && id < GS_NAMED_COUNT; id++) {
+        if (*gs_plain_name(id) && gs_text_is(gs_text_of(routine), gs_plain_name(id))) {
             gs_totals totals = gs_report_totals(id);
             *counters = (gpushim_counters){totals.cpu_calls,   totals.gpu_calls, totals.cpu_seconds,
                                            totals.gpu_seconds, totals.bytes_up,  totals.bytes_down,

@@ -37,7 +37,18 @@ bool gs_budget_start(gs_memory_budget *budget, int sharers) {
 }
 
 static double limit(const gs_pool *pool) {
-    return gs_options.memory.bytes + gs_options.memory.share * pool->budget->fair_share;
+    return (1 + pool->borrowed_shares) *
+           (gs_options.memory.bytes + gs_options.memory.share * pool->budget->fair_share);
+}
+
+void gs_pool_borrow(gs_pool *pool, double share_of_node) {
+    pool->borrowed_shares = gs_larger(0, share_of_node * pool->budget->sharers - 1);
+}
+
+bool gs_pool_repay(gs_pool *pool) {
+    const bool had_loan = pool->borrowed_shares > 0;
+    pool->borrowed_shares = 0;
+    return !had_loan || (double)pool->budget->held <= limit(pool);
 }
 
 /* A neighbour that had the memory at the start may have left since. */

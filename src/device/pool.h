@@ -32,10 +32,18 @@ typedef struct gs_pool {
     bool oversized;
     size_t expected_scratch;
     double room_seen_until;
+    double borrowed_shares; /* of other ranks, for the call under way */
 } gs_pool;
 
 /* `sharers` ranks use this GPU. False if it fails. */
 bool gs_budget_start(gs_memory_budget *budget, int sharers);
+
+/* Raises the limit to that of `share_of_node` of the ranks on the GPU, if that is more than this rank's own.
+ */
+void gs_pool_borrow(gs_pool *pool, double share_of_node);
+
+/* Lowers it again. False if more is held because of the loan. */
+bool gs_pool_repay(gs_pool *pool);
 
 /* Whether the limit leaves room for `bytes` in all. */
 bool gs_pool_allows(gs_pool *pool, size_t bytes);

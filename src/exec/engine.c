@@ -149,7 +149,7 @@ static bool is_safe_to_launch(const gs_job *job) {
     return gs_pool_leaves_room(&queue->pool);
 }
 
-static void execute(gs_run *run) {
+static void execute(gs_run *run, const gs_request *request) {
     gs_job *job = &run->job;
     const bool in_place = works_in_place(job->call);
     run->holds_back = in_place && job->blocking.tiles == 0 && job->queue->device->kernels_may_be_missing;
@@ -162,7 +162,7 @@ static void execute(gs_run *run) {
         return;
     if (run->down.undo)
         gs_undo_restore(run->down.undo);
-    if (in_place && run->down.midway > 0 && !run->down.undo)
+    if (in_place && run->down.midway > 0 && !run->down.undo && !request->is_on_copies)
         complete_or_stop(run);
     else if (!gs_queue_settle(job->queue))
         job->status = GS_GPU_LOST;
@@ -191,7 +191,7 @@ static bool attempt(gs_run *run, gs_queue *queue, const gs_order *order, gs_outc
     job->is_retry = outcome->reason == GS_CHECK_FAILED;
     if (job->status == GS_OK &&
         gs_require(job, is_safe_to_launch(job) && gs_plan_job(&run->plan, job), GS_OUT_OF_MEMORY)) {
-        execute(run);
+        execute(run, order->request);
         outcome->bytes_up += gs_pieces_bytes(run->up.pieces, run->up.midway);
         outcome->bytes_down += gs_pieces_bytes(run->down.pieces, run->down.midway);
     }
@@ -214,10 +214,13 @@ gs_outcome gs_engine_run(gs_run *run, gs_queue *queue, const gs_order *order) {
     run->down.link = &queue->link[GS_DOWN];
     run->down.pieces = &run->plan.pieces[GS_DOWN];
     run->down.undo = order->undo;
+    gs_pool_borrow(&queue->pool, order->request->share_of_node);
     if (attempt(run, queue, order, &outcome))
         attempt(run, queue, order, &outcome);
     if (outcome.reason == GS_OUT_OF_MEMORY && order->has_company && gs_may_fit_alone(&run->job))
         outcome.reason = GS_GPU_BUSY;
+    if (!gs_pool_repay(&queue->pool))
+        gs_free_idle_memory(queue);
     gs_queue_end_call(queue);
     return outcome;
 }

@@ -94,8 +94,8 @@ static gs_reason use_store(gs_job *job, const gs_order *order) {
     for (int i = 0; i < call->operand_count; i++)
         gs_store_clear_for(written_span(call, i));
     const gs_region result = gs_region_of(call, 0);
-    if (call->family->keeps_result && gs_options.cache != GS_CACHE_OFF && gs_hash_available() &&
-        gs_region_bytes(&result) >= GS_LEAST_BYTES_TO_KEEP)
+    if (call->family->keeps_result && !order->request->is_on_copies && gs_options.cache != GS_CACHE_OFF &&
+        gs_hash_available() && gs_region_bytes(&result) >= GS_LEAST_BYTES_TO_KEEP)
         lease(&job->operand[0],
               gs_store_admit_result(&job->queue->store, &result, job->operand[0].device.ld));
     return GS_OK;

@@ -38,7 +38,7 @@ static void add_work(gs_work *work, const gs_call *call) {
     work->groups++;
 }
 
-static gs_work work_of(const gs_call *call) {
+gs_work gs_work_of(const gs_call *call) {
     gs_work work = {.kind = gs_kind_of(call->routine), .precision = gs_call_precision(call)};
     if (!call->groups)
         add_work(&work, call);
@@ -219,7 +219,7 @@ static void follow(gs_routing *routing, gs_request *request, gs_call *call, cons
 static void choose_and_run(gs_routing *routing, gs_call *call, bool rounds_to_nearest) {
     const gs_rule rule = gs_options_rule(call->routine);
     gs_request request = {0};
-    routing->work = work_of(call);
+    routing->work = gs_work_of(call);
     const gs_verdict verdict = study_and_decide(routing, &request, call, &rule);
     const bool wants_gpu = verdict.action != GS_STAY || verdict.reason == GS_NOT_STARTED;
     routing->outcome.reason = wants_gpu ? objection(call, rounds_to_nearest) : verdict.reason;
@@ -241,7 +241,7 @@ void gs_route(gs_routing *routing, gs_call *call, bool rounds_to_nearest) {
 gs_outcome gs_route_rest(gs_routing *routing, gs_call *rest, double cpu_seconds) {
     const gs_rule rule = gs_options_rule(rest->routine);
     gs_request request = {0};
-    gs_routing own = {.work = work_of(rest), .has_waited = routing->has_waited};
+    gs_routing own = {.work = gs_work_of(rest), .has_waited = routing->has_waited};
     own.work.cpu_seconds = cpu_seconds;
     own.work.gpu_factor[false] = routing->work.gpu_factor[false];
     own.outcome.reason = objection(rest, true);

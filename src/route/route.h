@@ -20,6 +20,9 @@ typedef struct {
     double gpu_seconds;   /* without any wait for the start or for other threads; 0 if the GPU did not try */
 } gs_routing;
 
+/* The work of a described call, with every operand sent. */
+gs_work gs_work_of(const gs_call *call);
+
 /* False if a described call is sure to stay on the CPU. */
 bool gs_may_offload(const gs_call *call);
 

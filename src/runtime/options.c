@@ -102,20 +102,24 @@ static bool read_gpus(const option *self, gs_text text) {
     return true;
 }
 
+static bool names_family_of(gs_text name, gs_routine routine) {
+    return gs_text_is(name, gs_routine_name(GS_ROUTINE(gs_family_of(routine), GS_S)) + 1) ||
+           gs_text_is(name, gs_routine_name(GS_ROUTINE(gs_family_of(routine), GS_Z)) + 1);
+}
+
 /* A routine's own entry outranks its family's, in whichever order they come. */
 static bool read_routes(const option *self, gs_text text) {
-    int route[GS_ROUTINE_COUNT] = {0};
-    bool named[GS_ROUTINE_COUNT] = {false};
+    int route[GS_NAMED_COUNT] = {0};
+    bool named[GS_NAMED_COUNT] = {false};
     while (text.length > 0) {
         gs_text name = gs_text_split(&text, "=");
         int mode = gs_parse_choice(gs_text_split(&text, ",; \t\r\n"), MODES);
         if (text.length > 0 && strchr(",;", text.start[0]))
             gs_text_split(&text, ",;");
         bool known = false;
-        for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++) {
-            bool exact = gs_routine_exists(routine) && gs_text_is(name, gs_routine_name(routine));
-            bool family = gs_text_is(name, gs_routine_name(GS_ROUTINE(gs_family_of(routine), GS_S)) + 1) ||
-                          gs_text_is(name, gs_routine_name(GS_ROUTINE(gs_family_of(routine), GS_Z)) + 1);
+        for (gs_routine routine = 0; routine < GS_NAMED_COUNT; routine++) {
+            bool exact = *gs_plain_name(routine) && gs_text_is(name, gs_plain_name(routine));
+            bool family = !gs_is_driver(routine) && names_family_of(name, routine);
             if (exact || (family && !named[routine]))
                 route[routine] = mode + 1;
             named[routine] |= exact;
@@ -144,6 +148,8 @@ static const option table[] = {
      "the GPUs to choose from"},
     {"GPUS", read_gpus, &gs_options.gpus, "1", "all, or a whole number from 1 to 16",
      "how many of them a process uses"},
+    {"SCALAPACK", read_choice, &gs_options.scalapack, "off", "off, on, all",
+     "whether ScaLAPACK's drivers may be gathered onto a GPU"},
     {"PBLAS_BLOCK", read_block, &gs_options.pblas_block, NULL, "a whole number from 1 to 32768, such as 2048",
      "how thick ScaLAPACK slices its products"},
     {"MEMORY", read_amount, &gs_options.memory, "80%",
@@ -249,6 +255,8 @@ bool gs_options_ask_for_eager_start(void) {
 
 gs_rule gs_options_rule(gs_routine routine) {
     int route = gs_options.route[routine];
+    if (route == 0 && gs_is_driver(routine))
+        route = gs_options.route[gs_lapack_twin(routine)];
     return (gs_rule){
         .mode = (gs_mode)(route > 0 ? route - 1 : gs_options.mode),
         .fixed = gs_options.min_flops >= 0 || gs_options.min_intensity >= 0,

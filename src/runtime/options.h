@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/decide.h"
-#include "src/call/routine.h"
+#include "src/call/scalapack.h"
 #include "src/runtime/parse.h"
 
 enum {
@@ -17,6 +17,7 @@ typedef enum { GS_MATH_IEEE, GS_MATH_TF32, GS_MATH_EMULATE } gs_math;
 typedef enum { GS_CHECK_ON, GS_CHECK_OFF } gs_check_mode;
 typedef enum { GS_STARTUP_AUTO, GS_STARTUP_WAIT, GS_STARTUP_EAGER } gs_startup;
 typedef enum { GS_HOST_ROUTE_AUTO, GS_HOST_ROUTE_ON, GS_HOST_ROUTE_OFF } gs_host_route_mode;
+typedef enum { GS_SCALAPACK_OFF, GS_SCALAPACK_ON, GS_SCALAPACK_ALL } gs_scalapack_mode;
 
 typedef struct {
     int count; /* 0 means all */
@@ -31,15 +32,16 @@ typedef struct {
 } gs_destination;
 
 typedef struct {
-    int mode;                    /* gs_mode */
-    int route[GS_ROUTINE_COUNT]; /* gs_mode plus one; 0 follows `mode` */
-    double min_flops;            /* negative if unset */
-    double min_intensity;        /* negative if unset */
-    int startup;                 /* gs_startup */
-    char *cpu_blas;              /* paths joined by ':', or NULL */
+    int mode;                  /* gs_mode */
+    int route[GS_NAMED_COUNT]; /* gs_mode plus one; 0 follows `mode` */
+    double min_flops;          /* negative if unset */
+    double min_intensity;      /* negative if unset */
+    int startup;               /* gs_startup */
+    char *cpu_blas;            /* paths joined by ':', or NULL */
     gs_device_list devices;
     int gpus;        /* how many of them a process uses, at most */
-    int pblas_block; /* 0 leaves it to ScaLAPACK */
+    int scalapack;   /* gs_scalapack_mode */
+    int pblas_block; /* 0 if unset */
     gs_amount memory;
     int threads;    /* 0 means one for each usable core */
     int host_route; /* gs_host_route_mode */
@@ -75,5 +77,5 @@ gs_option_info gs_option_at(int index);
 /* As gs_options_set, without the warning. */
 bool gs_option_try(int index, const char *value);
 
-/* What the options ask for `routine`. */
+/* What the options ask for a routine or a driver. */
 gs_rule gs_options_rule(gs_routine routine);

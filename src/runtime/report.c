@@ -32,7 +32,7 @@ typedef struct {
     _Atomic uint64_t calls[2], nanoseconds[2];
 } cpu_counters;
 
-static counters routines[GS_ROUTINE_COUNT];
+static counters routines[GS_NAMED_COUNT];
 static cpu_counters cpu_routines[GS_CPU_ROUTINE_COUNT];
 static _Atomic int64_t call_nanoseconds;
 static gpu_counters gpus[GS_MOST_GPUS];
@@ -103,7 +103,8 @@ gs_totals gs_report_totals(gs_routine routine) {
     };
     for (int reason = GS_OK + 1; reason < GS_REASON_COUNT; reason++)
         totals.cpu_calls += totals.reasons[reason] = count->calls[reason];
-    gs_tally_add_to(&totals, routine);
+    if (!gs_is_driver(routine))
+        gs_tally_add_to(&totals, routine);
     return totals;
 }
 
@@ -141,7 +142,7 @@ void gs_report_write(void) {
         if (gpu->name)
             report->gpus[report->gpu_count++] = (gs_gpu_totals){gpu->ordinal, gpu->name, gpu->calls};
     report->gpu = report->gpu_count > 0 ? report->gpus[0].name : NULL;
-    for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++)
+    for (gs_routine routine = 0; routine < GS_NAMED_COUNT; routine++)
         report->routine[routine] = gs_report_totals(routine);
     for (gs_cpu_routine routine = 0; routine < GS_CPU_ROUTINE_COUNT; routine++) {
         const cpu_counters *count = &cpu_routines[routine];

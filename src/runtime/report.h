@@ -3,7 +3,7 @@
 
 #include "policy/reason.h"
 #include "src/call/cpu_routine.h"
-#include "src/call/routine.h"
+#include "src/call/scalapack.h"
 
 #include <stdint.h>
 

@@ -69,7 +69,7 @@ static void print_json(FILE *out, const gs_report *report, const gs_ranks *ranks
     }
     fputs("],\n \"routines\": {", out);
     const char *separator = "";
-    for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++) {
+    for (gs_routine routine = 0; routine < GS_NAMED_COUNT; routine++) {
         const gs_totals *totals = &report->routine[routine];
         if (!was_called(totals))
             continue;
@@ -77,9 +77,8 @@ static void print_json(FILE *out, const gs_report *report, const gs_ranks *ranks
                 "%s\n  \"%s\": {\"cpu_calls\": %" PRIu64 ", \"gpu_calls\": %" PRIu64
                 ", \"cpu_seconds\": %.9f, \"gpu_seconds\": %.9f, \"bytes_up\": %" PRIu64
                 ", \"bytes_down\": %" PRIu64 ", \"cache_hits\": %" PRIu64 ", \"reasons\": {",
-                separator, gs_routine_name(routine), totals->cpu_calls, totals->gpu_calls,
-                totals->cpu_seconds, totals->gpu_seconds, totals->bytes_up, totals->bytes_down,
-                totals->cache_hits);
+                separator, gs_plain_name(routine), totals->cpu_calls, totals->gpu_calls, totals->cpu_seconds,
+                totals->gpu_seconds, totals->bytes_up, totals->bytes_down, totals->cache_hits);
         print_reasons(out, totals, "", "\"");
         fputs("}}", out);
         separator = ",";
@@ -135,20 +134,26 @@ static void print_table(FILE *out, const gs_report *report, const gs_ranks *rank
     fprintf(out, "%-12s %10s %10s %10s %10s %10s %10s %10s  %s\n", "routine", "GPU calls", "GPU s", "MiB up",
             "MiB down", "cache hits", "CPU calls", "CPU s", "why on the CPU");
     bool any = false;
-    for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++) {
+    uint64_t ungathered = 0;
+    for (gs_routine routine = 0; routine < GS_NAMED_COUNT; routine++) {
         const gs_totals work = without_queries(report->routine[routine]);
         const gs_totals *totals = &work;
         any = any || was_called(&report->routine[routine]);
         if (!was_called(totals))
             continue;
         fprintf(out, "%-12s %10" PRIu64 " %10.3f %10.1f %10.1f %10" PRIu64 " %10" PRIu64 " %10.3f",
-                gs_routine_name(routine), totals->gpu_calls, totals->gpu_seconds,
+                gs_plain_name(routine), totals->gpu_calls, totals->gpu_seconds,
                 (double)totals->bytes_up / 0x1p20, (double)totals->bytes_down / 0x1p20, totals->cache_hits,
                 totals->cpu_calls, totals->cpu_seconds);
         print_reasons(out, totals, "  ", "");
         fputc('\n', out);
+        ungathered += totals->reasons[GS_SCALAPACK_IS_OFF];
     }
     print_cpu_routines(out, report);
+    if (ungathered > 0)
+        fprintf(out,
+                "GPUSHIM_SCALAPACK=on, on every rank, is expected to speed up %" PRIu64 " of these calls.\n",
+                ungathered);
     if (!any)
         fputs("None of the routines called can be offloaded.\n", out);
 }
@@ -230,8 +235,8 @@ void gs_add_report(gs_report *report, FILE *json) {
         if (!report->gpu)
             report->gpu = string_of(line, "gpu");
         add_gpu(report, line);
-        for (gs_routine routine = 0; routine < GS_ROUTINE_COUNT; routine++)
-            if (*value_of(line, gs_routine_name(routine)))
+        for (gs_routine routine = 0; routine < GS_NAMED_COUNT; routine++)
+            if (*value_of(line, gs_plain_name(routine)))
                 add_line(&report->routine[routine], line);
         for (gs_cpu_routine routine = 0; routine < GS_CPU_ROUTINE_COUNT; routine++)
             if (*value_of(line, gs_cpu_routine_name(routine)))

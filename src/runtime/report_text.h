@@ -21,7 +21,7 @@ typedef struct {
     const char *gpu; /* the first to start, or NULL */
     int gpu_count;
     gs_gpu_totals gpus[GS_MOST_GPUS];
-    gs_totals routine[GS_ROUTINE_COUNT];
+    gs_totals routine[GS_NAMED_COUNT];
     gs_cpu_totals cpu_routine[GS_CPU_ROUTINE_COUNT];
     double call_seconds;
 } gs_report;

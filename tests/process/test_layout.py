@@ -21,6 +21,7 @@ LAYERS = [
     "src/exec",
     "src/routines",
     "src/route",
+    "src/scalapack",
     "src/cli",
     "shim",
 ]

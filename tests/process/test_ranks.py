@@ -6,7 +6,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import BUILD, FAKE, FORCED, LINKED, OPENBLAS, build, run
+from harness import BUILD, FAKE, FORCED, LINKED, OPENBLAS, build, output, run
 
 
 @pytest.fixture(scope="module")
@@ -248,6 +248,8 @@ def pblas_user():
 def test_the_pblas_block_is_the_same_with_or_without_a_gpu(pblas_user, gpu):
     assert run(pblas_user, GPUSHIM_PBLAS_BLOCK=" 2048\r", **gpu).numbers == [2048]
     assert run(pblas_user, **gpu).numbers == [48]
+    assert run(pblas_user, GPUSHIM_SCALAPACK=" On", **gpu).numbers == [2048]
+    assert run(pblas_user, GPUSHIM_SCALAPACK="on", GPUSHIM_PBLAS_BLOCK=64, **gpu).numbers == [64]
 
 
 @pytest.mark.parametrize("value", ["0", "-1", "4K", "2.5", "32769", "large"])
@@ -267,3 +269,17 @@ def test_a_static_scalapack_linked_after_the_shim_keeps_its_usual_block():
     program = build("pblas_user.c", build("pblas.c", "-c"), *LINKED)
     assert run(program, preload=False).numbers == [32]
     assert run(program, preload=False, GPUSHIM_PBLAS_BLOCK=512).numbers == [512]
+
+
+@pytest.mark.parametrize("option", ["off", "on"])
+def test_a_driver_gets_all_its_arguments_from_a_scalapack_without_blacs(option):
+    program = build("driver_user.c", build("lone_driver.c", plugin=True))
+    result = run(program, GPUSHIM_SCALAPACK=option, **FAKE, **FORCED)
+    assert result.numbers == run(program, preload=False).numbers == [1, 1]
+    assert result.counts("pzhegvx")["reasons"] == {"unsupported": 1}
+
+
+def test_a_static_scalapack_linked_after_the_shim_keeps_its_drivers(tmp_path):
+    output("ar", "rc", tmp_path / "scalapack.a", build("lone_driver.c", "-c"))
+    program = build("driver_user.c", *LINKED, tmp_path / "scalapack.a")
+    assert run(program, GPUSHIM_SCALAPACK="on").numbers == [1, 0]

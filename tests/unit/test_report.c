@@ -43,10 +43,26 @@ static void a_report_without_the_list_is_read_too(void **state) {
     free(table);
 }
 
+static void the_table_says_how_many_drivers_would_have_gained(void **state) {
+    (void)state;
+    static gs_report sum;
+    char json[] =
+        "  \"pzheevd\": {\"cpu_calls\": 5, \"reasons\": {\"too_small\": 2, \"scalapack_off\": 3}}\n";
+    FILE *file = fmemopen(json, strlen(json), "r");
+    gs_add_report(&sum, file);
+    fclose(file);
+    char *table = gs_format_report(&sum, false);
+    assert_non_null(strstr(table, "\npzheevd "));
+    assert_null(strstr(table, "\nzheevd "));
+    assert_non_null(strstr(table, "GPUSHIM_SCALAPACK=on, on every rank, is expected to speed up 3 of"));
+    free(table);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gpus_are_listed_in_order_and_the_first_is_named),
         cmocka_unit_test(a_report_without_the_list_is_read_too),
+        cmocka_unit_test(the_table_says_how_many_drivers_would_have_gained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

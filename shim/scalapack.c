@@ -1,0 +1,43 @@
+/* The exported names of ScaLAPACK's drivers.
+ *
+ * They have a symbol version that is not the default, which shim/versions.map defines as the first. The
+ * loader binds a program's plain pdsyevd_ to such a name, while the linker and dlsym do not see it. So
+ * -lgpushim never takes the place of a static ScaLAPACK, and no program believes that it has one. */
+#include "src/route/dispatch.h"
+#include "src/runtime/log.h"
+#include "src/scalapack/dispatch.h"
+
+#include <stdarg.h>
+
+enum { NO_SUCH_ROUTINE_STATUS = 127 }; /* as the loader's own for an undefined symbol */
+
+static void missing(void) {}
+
+/* On x86-64 and AArch64, words are passed to a variadic function as to any other. */
+static void enter(gs_symbol *symbol, gs_routine driver, const void *caller, void *first, va_list rest) {
+    gs_driver_call call = {
+        .driver = driver, .routine = gs_binding_for(symbol, caller)->routine, .word = {first}};
+    if (call.routine == (void *)missing)
+        gs_fatal(NO_SUCH_ROUTINE_STATUS, "none of the program's libraries has %s", symbol->name);
+    const int words = gs_place_arguments(&call);
+    for (int i = 1; i < words; i++)
+        call.word[i] = va_arg(rest, void *);
+    gs_run_driver(&call);
+}
+
+#define ENTRY(exported, driver)                                                     \
+    __attribute__((visibility("default"))) void gs_##exported(void *first, ...) {   \
+        static gs_symbol symbol = {.name = #exported, .fallback = (void *)missing}; \
+        va_list rest;                                                               \
+        va_start(rest, first);                                                      \
+        enter(&symbol, driver, __builtin_return_address(0), first, rest);           \
+        va_end(rest);                                                               \
+    }                                                                               \
+    __asm__(".symver gs_" #exported ", " #exported "@GPUSHIM_SCALAPACK");
+
+#define DRIVER(id, name, complex_name, ...)         \
+    ENTRY(ps##name##_, GS_DRIVER(id, GS_S))         \
+    ENTRY(pd##name##_, GS_DRIVER(id, GS_D))         \
+    ENTRY(pc##complex_name##_, GS_DRIVER(id, GS_C)) \
+    ENTRY(pz##complex_name##_, GS_DRIVER(id, GS_Z))
+#include "src/call/scalapack.def"
