@@ -4,22 +4,18 @@ import re
 import shutil
 
 import pytest
-from harness import BUILD, FAKE, FORCED, LIBRARIES, OPENBLAS, SHIM, build, run
+import ranks
+from harness import BUILD, FAKE, FORCED, OPENBLAS, build
+from ranks import OPEN_MPI, both_mpis
 
 pytestmark = pytest.mark.big
 
-TESTERS = LIBRARIES / "scalapack/openmpi-tests"
-MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", 4]
+TESTERS = OPEN_MPI.testers
 SCALAPACK = BUILD / "bench/bench_scalapack"
 
 
-def on_four_ranks(*command, launcher=MPIRUN, **settings):
-    """Only the ranks get the preload."""
-    preload = ["env", f"LD_PRELOAD={SHIM}"]
-    result = run(*launcher, *preload, *command, preload=False, timeout=400, OPENBLAS_NUM_THREADS=1, **FORCED | settings)
-    result.reports.sort(key=lambda report: report["rank"])
-    assert [(report["rank"], report["ranks"]) for report in result.reports] == [(rank, 4) for rank in range(4)]
-    return result
+def on_four_ranks(*command, **settings):
+    return ranks.on_four_ranks(*command, **FORCED | settings)
 
 
 def assert_every_rank_offloaded(result, routines):
@@ -73,7 +69,7 @@ def test_ranks_with_and_without_a_gpu_work_together():
     assert [report["routines"]["dgemm"]["gpu_calls"] > 0 for report in result.reports] == [False, True, False, True]
 
 
-@pytest.mark.parametrize("launcher", [MPIRUN, ["mpiexec.hydra", "-n", 4]], ids=["Open MPI", "MPICH"])
-def test_real_launchers_spread_their_ranks(launcher):
-    result = on_four_ranks(build("large_product.c", *OPENBLAS), launcher=launcher, FAKE_GPU_DEVICES=3, **FAKE)
+@both_mpis
+def test_real_launchers_spread_their_ranks(mpi):
+    result = on_four_ranks(build("large_product.c", *OPENBLAS), mpi=mpi, FAKE_GPU_DEVICES=3, **FAKE)
     assert [report["gpu"] for report in result.reports] == [f"Fake GPU {number}" for number in (0, 1, 2, 0)]
