@@ -39,6 +39,6 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/nvblas_path ${CUDAToolkit_LIBRARY_DIR}/li
 
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack)
 if(SCALAPACK_LIBRARY)
-  add_executable(bench_scalapack scalapack.c)
+  add_executable(bench_scalapack scalapack.c grid.c)
   target_link_libraries(bench_scalapack PRIVATE ${SCALAPACK_LIBRARY} m)
 endif()

@@ -1,4 +1,4 @@
-"""The parts of bench/run for ScaLAPACK: four ranks that share the cores and one GPU."""
+"""The parts of bench/run for ScaLAPACK on four ranks that share the cores and one GPU, and each offload their calls."""
 
 import json
 import os
@@ -49,6 +49,11 @@ WORK = {
 }
 
 
+def require_program() -> None:
+    if not PROGRAM.exists():
+        sys.exit("this part needs Open MPI and ScaLAPACK (Debian: libscalapack-openmpi-dev), and then a new build")
+
+
 def launcher() -> list[object]:
     threads = len(os.sched_getaffinity(0)) // RANKS
     placing = ["--map-by", f"slot:PE={threads}"] if threads else ["--oversubscribe", "--bind-to", "none"]
@@ -80,14 +85,15 @@ def measure(work: str, setup: Setup) -> Timing:
 
 
 def compare(section: Section, work: str) -> None:
-    if not PROGRAM.exists():
-        sys.exit("this part needs Open MPI and ScaLAPACK (Debian: libscalapack-openmpi-dev), and then a new build")
+    require_program()
     target, setups = WORK[work]
     timings = {setup: measure(work, setup) for setup in setups}
     header = ["Block", "`GPUSHIM_PBLAS_BLOCK`", "First call", "Second call", "In dgemm", "dgemm on the GPU", "Error"]
     section.table([f"Seconds, {work}, n = {N}", *header], ([*setup, *timing] for setup, timing in timings.items()))
-    alone, shim = (min(row.first for setup, row in timings.items() if setup.side == side) for side in (ALONE, SHIM))
-    section.at_least(f"{work}: times faster than OpenBLAS, each at its best, first call", alone / shim, target)
+    on_cpu, shim = (
+        min(row.first for setup, row in timings.items() if setup.side in sides) for sides in ((ALONE, THICKER), (SHIM,))
+    )
+    section.at_least(f"{work}: times faster than the best run on the CPU, first call", on_cpu / shim, target)
 
 
 def pdgemm(section: Section) -> None:

@@ -1,184 +1,177 @@
-/* Times ScaLAPACK on random matrices over a grid of all the ranks, and checks the answer without any BLAS.
- * Usage: mpirun bench_scalapack pdgemm|pdgetrf N BLOCK CALLS
+/* Times ScaLAPACK on random matrices over a grid of all the ranks, and checks the answer.
+ * Usage: mpirun bench_scalapack WORK N BLOCK CALLS
  * Prints the error, in units that are below 1 if the answer is right, and then the seconds of each call. */
 #include "bench/common.h"
+#include "bench/grid.h"
 
 #include <float.h>
-#include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
 typedef const void *ref;
-void Cblacs_pinfo(int *rank, int *ranks);
-void Cblacs_get(int context, int what, int *value);
-void Cblacs_gridinit(int *context, const char *order, int rows, int cols);
-void Cblacs_gridinfo(int context, int *rows, int *cols, int *row, int *col);
-void Cblacs_barrier(int context, const char *scope);
 void Cblacs_exit(int keep_mpi);
-void Cdgsum2d(int context, const char *scope, const char *topology, int m, int n, double *a, int lda,
-              int to_row, int to_col);
-int numroc_(ref n, ref block, ref place, ref first, ref places);
-void descinit_(int *descriptor, ref m, ref n, ref mb, ref nb, ref first_row, ref first_col, ref context,
-               ref ld, int *info);
 void pdgemm_(ref transa, ref transb, ref m, ref n, ref k, ref alpha, ref a, ref ia, ref ja, ref desca, ref b,
              ref ib, ref jb, ref descb, ref beta, double *c, ref ic, ref jc, ref descc);
 void pdgetrf_(ref m, ref n, double *a, ref ia, ref ja, ref desca, int *pivots, int *info);
+void pdpotrf_(ref uplo, ref n, double *a, ref ia, ref ja, ref desca, int *info, size_t);
+void pdsyevd_(ref jobz, ref uplo, ref n, double *a, ref ia, ref ja, ref desca, double *w, double *z, ref iz,
+              ref jz, ref descz, double *work, ref lwork, int *iwork, ref liwork, int *info, size_t, size_t);
+void pzheevd_(ref jobz, ref uplo, ref n, double *a, ref ia, ref ja, ref desca, double *w, double *z, ref iz,
+              ref jz, ref descz, double *work, ref lwork, double *rwork, ref lrwork, int *iwork, ref liwork,
+              int *info, size_t, size_t);
 
-/* One side of the layout that all the matrices share. */
+enum { THIN = 32 };
+static const int one = 1;
+
 typedef struct {
-    int places, place; /* ranks along it, and this one */
-    int count;         /* of this rank's rows or columns */
-    int *global;       /* the number of each in the whole matrix */
-} side;
+    grid g;
+    double *a, *b, *result; /* each call finds a copy of A in the result */
+    double *values;
+    int *pivots;
+    int info;
+} problem;
 
-static int n, block, context, descriptor[9];
-static side rows, cols;
+#define MATRIX(p, array) (p)->array, &one, &one, (p)->g.descriptor
 
-static void lay_out(side *s) {
-    s->count = numroc_(&n, &block, &s->place, &(int){0}, &s->places);
-    s->global = allocate(sizeof *s->global * (size_t)(s->count + 1));
-    for (int i = 0; i < s->count; i++)
-        s->global[i] = (i / block * s->places + s->place) * block + i % block;
+static void multiply(problem *p, int k) {
+    const int *n = &p->g.n;
+    pdgemm_("N", "N", n, n, &k, &(double){1}, MATRIX(p, a), MATRIX(p, b), &(double){0}, MATRIX(p, result));
 }
 
-static void make_grid(int ranks) {
-    int height = (int)sqrt(ranks);
-    while (ranks % height != 0)
-        height--;
-    Cblacs_get(-1, 0, &context);
-    Cblacs_gridinit(&context, "R", height, ranks / height);
-    Cblacs_gridinfo(context, &rows.places, &cols.places, &rows.place, &cols.place);
-    lay_out(&rows);
-    lay_out(&cols);
-    descinit_(descriptor, &n, &n, &block, &block, &(int){0}, &(int){0}, &context,
-              &(int){rows.count > 0 ? rows.count : 1}, &(int){0});
+static void product(problem *p) {
+    multiply(p, p->g.n);
 }
 
-/* A rank may hold no element. */
-static double *zeros(size_t count) {
-    return memset(allocate(sizeof(double) * (count + 1)), 0, sizeof(double) * (count + 1));
+static void thin_product(problem *p) {
+    multiply(p, p->g.n < THIN ? p->g.n : THIN);
 }
 
-static double *random_array(size_t count, uint64_t *state) {
-    double *a = zeros(count);
-    for (size_t i = 0; i < count; i++)
-        a[i] = next_random(state);
-    return a;
+static double error_of_first_terms(const problem *p, int k) {
+    vector inner = times(&p->g, p->b, WHOLE, probe(&p->g));
+    for (int i = k; i < p->g.n; i++)
+        inner[i] = 0;
+    return relative_distance(&p->g, times(&p->g, p->result, WHOLE, probe(&p->g)),
+                             times(&p->g, p->a, WHOLE, inner));
 }
 
-/* Vectors are whole on every rank. This is the same random one each time. */
-static double *probe(void) {
-    return random_array((size_t)n, &(uint64_t){1});
+static double product_error(const problem *p) {
+    return error_of_first_terms(p, p->g.n);
 }
 
-static double *sum_over_ranks(double *x) {
-    Cdgsum2d(context, "A", " ", n, 1, x, n, -1, -1);
-    return x;
+static double thin_product_error(const problem *p) {
+    return error_of_first_terms(p, THIN);
 }
 
-typedef enum { WHOLE, UPPER, UNIT_LOWER } part;
-
-/* Frees x. */
-static double *times(const double *a, part used, double *x) {
-    double *y = zeros((size_t)n);
-    for (int j = 0; j < cols.count; j++) {
-        const int col = cols.global[j];
-        for (int i = 0; i < rows.count; i++) {
-            const int row = rows.global[i];
-            if (used == WHOLE || (used == UPPER) == (row <= col))
-                y[row] += a[(size_t)i + (size_t)j * (size_t)rows.count] * x[col];
-            else if (row == col)
-                y[row] += x[col];
-        }
-    }
-    free(x);
-    return sum_over_ranks(y);
+static void lu(problem *p) {
+    pdgetrf_(&p->g.n, &p->g.n, MATRIX(p, result), p->pivots, &p->info);
 }
 
-/* Frees both. NaN stays NaN. */
-static double relative_distance(double *x, double *y) {
-    double error = 0;
-    double size = 0;
-    for (int i = 0; i < n; i++) {
-        error += (x[i] - y[i]) * (x[i] - y[i]);
-        size += y[i] * y[i];
-    }
-    free(x);
-    free(y);
-    return sqrt(error / size);
+static double lu_error(const problem *p) {
+    const grid *g = &p->g;
+    return relative_distance(g, times(g, p->result, UNIT_LOWER, times(g, p->result, UPPER, probe(g))),
+                             interchanged(g, times(g, p->a, WHOLE, probe(g)), p->pivots));
 }
 
-/* Each column of the grid holds all the pivots, spread like the rows. */
-static double *interchanged(double *x, const int *pivots) {
-    double *all = zeros((size_t)n);
-    for (int i = 0; cols.place == 0 && i < rows.count; i++)
-        all[rows.global[i]] = pivots[i] - 1;
-    sum_over_ranks(all);
-    for (int i = 0; i < n; i++) {
-        const double own = x[i];
-        x[i] = x[(int)all[i]];
-        x[(int)all[i]] = own;
-    }
-    free(all);
-    return x;
+static void cholesky(problem *p) {
+    pdpotrf_("L", &p->g.n, MATRIX(p, result), &p->info, 1);
 }
 
-static double clock_of_all(void) {
-    Cblacs_barrier(context, "A");
-    return now();
+static double cholesky_error(const problem *p) {
+    const grid *g = &p->g;
+    return relative_distance(g, times(g, p->result, LOWER, adjoint_times(g, p->result, LOWER, probe(g))),
+                             times(g, p->a, WHOLE, probe(g)));
+}
+
+/* The vectors go to B. The workspaces are more than the documented ones, which p?ormtr can exceed. */
+static void diagonalise(problem *p) {
+    const grid *g = &p->g;
+    const int length = 3 * (g->rows.count + 2 * g->block) * (g->cols.count + 2 * g->block) + 16 * g->n;
+    const int integers = 7 * g->n + 8 * g->cols.places + 2;
+    double *work = allocate(sizeof *work * (size_t)length * (size_t)g->parts);
+    double *reals = allocate(sizeof *reals * (size_t)length);
+    int *iwork = allocate(sizeof *iwork * (size_t)integers);
+    if (g->parts == 1)
+        pdsyevd_("V", "L", &g->n, MATRIX(p, result), p->values, MATRIX(p, b), work, &length, iwork, &integers,
+                 &p->info, 1, 1);
+    else
+        pzheevd_("V", "L", &g->n, MATRIX(p, result), p->values, MATRIX(p, b), work, &(int){length}, reals,
+                 &(int){length}, iwork, &(int){integers}, &p->info, 1, 1);
+    free(iwork);
+    free(reals);
+    free(work);
+}
+
+static double spectrum_error(const problem *p) {
+    const grid *g = &p->g;
+    vector x = adjoint_times(g, p->b, WHOLE, probe(g));
+    for (int i = 0; i < g->n; i++)
+        x[i] *= p->values[i];
+    return relative_distance(g, times(g, p->b, WHOLE, x), times(g, p->a, WHOLE, probe(g)));
+}
+
+typedef enum { GENERAL, HERMITIAN, POSITIVE } shape;
+
+typedef struct {
+    const char *name;
+    shape given;
+    void (*call)(problem *);
+    double (*error)(const problem *);
+} work;
+
+static const work works[] = {{"pdgemm", GENERAL, product, product_error},
+                             {"pdgemm-thin", GENERAL, thin_product, thin_product_error},
+                             {"pdgetrf", GENERAL, lu, lu_error},
+                             {"pdpotrf", POSITIVE, cholesky, cholesky_error},
+                             {"pdsyevd", HERMITIAN, diagonalise, spectrum_error},
+                             {"pzheevd", HERMITIAN, diagonalise, spectrum_error},
+                             {0}};
+
+static problem new_problem(const work *w, int n, int block) {
+    problem p = {.g = make_grid(n, block, w->name[1] == 'z')};
+    p.a = new_local_array(&p.g);
+    p.b = new_local_array(&p.g);
+    p.result = new_local_array(&p.g);
+    p.values = allocate(sizeof *p.values * (size_t)n);
+    p.pivots = allocate(sizeof *p.pivots * (size_t)(p.g.rows.count + block));
+    fill_general(&p.g, p.b, 2);
+    if (w->given == GENERAL)
+        fill_general(&p.g, p.a, 1);
+    else
+        fill_hermitian(&p.g, p.a, w->given == POSITIVE ? n : 0);
+    return p;
 }
 
 int main(int argc, char **argv) {
-    enum { MOST_CALLS = 9 };
-    const bool factors = argc == 5 && strcmp(argv[1], "pdgetrf") == 0;
-    const int calls =
-        factors || (argc == 5 && strcmp(argv[1], "pdgemm") == 0) ? (int)strtol(argv[4], NULL, 10) : 0;
-    if (calls < 1 || calls > MOST_CALLS || (n = (int)strtol(argv[2], NULL, 10)) < 1 ||
-        (block = (int)strtol(argv[3], NULL, 10)) < 1) {
-        fputs("usage: mpirun bench_scalapack pdgemm|pdgetrf N BLOCK CALLS, with up to 9 calls\n", stderr);
+    const work *w = works;
+    while (argc == 5 && w->name && strcmp(w->name, argv[1]) != 0)
+        w++;
+    int numbers[3] = {0};
+    for (int i = 0; argc == 5 && i < 3; i++)
+        numbers[i] = (int)strtol(argv[2 + i], NULL, 10);
+    const int calls = numbers[2];
+    if (!w->name || numbers[0] < 1 || numbers[1] < 1 || calls < 1) {
+        fputs("usage: mpirun bench_scalapack pdgemm|pdgemm-thin|pdgetrf|pdpotrf|pdsyevd|pzheevd N BLOCK "
+              "CALLS\n",
+              stderr);
         return 2;
     }
-    int rank = 0;
-    int ranks = 0;
-    Cblacs_pinfo(&rank, &ranks);
-    make_grid(ranks);
-
-    const size_t elements = (size_t)rows.count * (size_t)cols.count;
-    uint64_t state = 2 + (uint64_t)rank;
-    double *a = random_array(elements, &state);
-    double *b = factors ? NULL : random_array(elements, &state);
-    double *result = zeros(elements);
-    int *pivots = allocate(sizeof *pivots * (size_t)(rows.count + block));
-    const int one = 1;
-    int info = 0;
-    double seconds[MOST_CALLS];
+    problem p = new_problem(w, numbers[0], numbers[1]);
+    double *seconds = allocate(sizeof *seconds * (size_t)calls);
     for (int call = 0; call < calls; call++) {
-        memcpy(result, a, sizeof *a * elements);
-        const double start = clock_of_all();
-        if (factors)
-            pdgetrf_(&n, &n, result, &one, &one, descriptor, pivots, &info);
-        else
-            pdgemm_("N", "N", &n, &n, &n, &(double){1}, a, &one, &one, descriptor, b, &one, &one, descriptor,
-                    &(double){0}, result, &one, &one, descriptor);
-        seconds[call] = clock_of_all() - start;
+        copy_local_array(&p.g, p.a, p.result);
+        const double start = clock_of_all(&p.g);
+        w->call(&p);
+        seconds[call] = clock_of_all(&p.g) - start;
     }
-
-    /* LAPACK's testers pass 30 n epsilons. */
-    const double error =
-        (factors
-             ? relative_distance(times(result, UNIT_LOWER, times(result, UPPER, probe())),
-                                 interchanged(times(a, WHOLE, probe()), pivots))
-             : relative_distance(times(result, WHOLE, probe()), times(a, WHOLE, times(b, WHOLE, probe())))) /
-        (30 * n * DBL_EPSILON);
-    if (rank == 0) {
+    const double error = w->error(&p) / (30 * p.g.n * DBL_EPSILON); /* which LAPACK's testers pass */
+    if (p.g.rows.place == 0 && p.g.cols.place == 0) {
         printf("%.2g", error);
         for (int call = 0; call < calls; call++)
-            printf(" %.4f", seconds[call]);
+            printf(" %.6f", seconds[call]);
         putchar('\n');
     }
-    void *all[] = {a, b, result, pivots};
+    void *all[] = {p.a, p.b, p.result, p.values, p.pivots, p.g.rows.global, p.g.cols.global, seconds};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         free(all[i]);
     Cblacs_exit(0);
-    return info == 0 && error < 1 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return p.info == 0 && error < 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

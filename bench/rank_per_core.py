@@ -1,0 +1,159 @@
+"""The parts of bench/run for MPI jobs with one rank for each core: ScaLAPACK's drivers, and Quantum ESPRESSO."""
+
+import itertools
+import json
+import math
+import os
+import re
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cluster import PROGRAM, require_program
+from measuring import PRELOAD, announce, run
+from publishing import Row, Section, measure_at_least, with_range
+
+RANKS = len(os.sched_getaffinity(0))
+BLOCK = 64
+
+ALONE, THICKER, PLAIN, GATHERING = "OpenBLAS", "gpushim, `cpu` mode", "gpushim, no option", "gpushim"
+SETTINGS = {
+    ALONE: {},
+    THICKER: PRELOAD | {"GPUSHIM_SCALAPACK": "on", "GPUSHIM_MODE": "cpu"},  # which has the option's thicker slices
+    PLAIN: PRELOAD,
+    GATHERING: PRELOAD | {"GPUSHIM_SCALAPACK": "on"},
+}
+
+LARGE = {("pdsyevd", 8192): 10, ("pzheevd", 4096): 6, ("pdgetrf", 16384): 2, ("pdpotrf", 16384): 2}
+# The calls of one job, at each order.
+SMALL = {
+    "pdgetrf": {200: 200, 700: 40, 2000: 8},
+    "pdpotrf": {200: 400, 700: 80, 2000: 16},
+    "pdsyevd": {200: 30, 700: 5, 2000: 1},
+    "pdgemm-thin": {8192: 100},
+}
+LEAST_GAIN, ROUNDS = 0.97, 3
+
+LEAST_ESPRESSO_GAINS = {GATHERING: 1.2, PLAIN: 0.98}
+PSEUDOPOTENTIALS = Path(os.environ.get("ESPRESSO_PSEUDO", "/usr/share/espresso/pseudo"))
+CELLS, BOHRS_PER_CELL, ENERGY_TOLERANCE = 3, 10.2, 1e-7
+
+
+class Job(NamedTuple):
+    seconds: float  # from the launch to the last exit
+    lines: list[str]
+    report: dict[str, Any]  # of rank 0, if it was asked for
+
+
+def launch(side: str, command: list[object], reported: bool = False) -> Job:
+    """A report slows ScaLAPACK's many small calls, so a job that makes them is timed without."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = SETTINGS[side] | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        settings |= {"GPUSHIM_REPORT": f"{folder}/%r"} if reported else {}
+        variables = [f"{name}={value}" for name, value in settings.items()]
+        mpirun = ["mpirun", "--allow-run-as-root", "--use-hwthread-cpus", "-n", RANKS, "--wdir", folder]
+        start = time.perf_counter()
+        lines = run([*mpirun, "env", *variables, *command])
+        seconds = time.perf_counter() - start
+        report = Path(folder, "0")
+        return Job(seconds, lines, json.loads(report.read_text()) if report.exists() else {})
+
+
+def time_calls(side: str, work: str, n: int, calls: int, reported: bool = False) -> tuple[float, Job]:
+    """The seconds in all calls, with CUDA's start. A wrong answer stops the program."""
+    announce(f"{work}, n = {n}, {side}")
+    job = launch(side, [PROGRAM, work, n, BLOCK, calls], reported)
+    return sum(map(float, job.lines[-1].split()[1:])), job
+
+
+def route(job: Job, work: str) -> str:
+    counts = job.report["routines"].get(work)
+    return f"{counts['gpu_calls']} of {counts['gpu_calls'] + counts['cpu_calls']}" if counts else ""
+
+
+def tabulate_large(section: Section, shrink: int) -> list[Row]:
+    rows: list[Row] = []
+    targets = []
+    for (work, n), target in LARGE.items():
+        timed = {
+            side: time_calls(side, work, n // shrink, 1, side == GATHERING) for side in (ALONE, THICKER, GATHERING)
+        }
+        seconds, job = timed[GATHERING]
+        best = min(timed[ALONE], timed[THICKER], key=lambda pair: pair[0])
+        title = f"{work}, n = {n // shrink}"
+        gains = best[0] / seconds, best[1].seconds / job.seconds
+        rows.append([title, *(pair[0] for pair in timed.values()), route(job, work), *gains])
+        targets.append(measure_at_least(f"{title}: times faster than the best CPU run", gains[0], target))
+    section.table(["Seconds", ALONE, THICKER, GATHERING, "Gathered", "Times faster", "As a whole job"], rows)
+    return targets
+
+
+def tabulate_small(section: Section, shrink: int) -> list[Row]:
+    rows: list[Row] = []
+    targets = []
+    for work, orders in SMALL.items():
+        for n, calls in orders.items():
+            turns = [[time_calls(side, work, n // shrink, calls) for side in (ALONE, GATHERING)] for _ in range(ROUNDS)]
+            alone, shim = ([turn[side][0] for turn in turns] for side in range(2))
+            title = f"{calls} of {work}, n = {n // shrink}"
+            gain = statistics.median(alone) / statistics.median(shim)
+            _, reported = time_calls(GATHERING, work, n // shrink, calls, reported=True)
+            rows.append([title, with_range(alone), with_range(shim), route(reported, work), gain])
+            targets.append(measure_at_least(f"{title}: times faster", gain, LEAST_GAIN))
+    section.table(["Seconds", ALONE, GATHERING, "Gathered", "Times faster"], rows)
+    return targets
+
+
+def gathering(section: Section, shrink: int = 1) -> None:
+    require_program()
+    section.print_targets(tabulate_large(section, shrink) + tabulate_small(section, shrink))
+
+
+def silicon(cells: int) -> str:
+    """pw.x's input for three steps on a cube of diamond cells, at one point that is not Gamma."""
+    faces = [(0, 0, 0), (0, 2, 2), (2, 0, 2), (2, 2, 0)]
+    atoms = [
+        "Si " + " ".join(str((4 * corner[axis] + face[axis] + shift) / (4 * cells)) for axis in range(3))
+        for corner in itertools.product(range(cells), repeat=3)
+        for face in faces
+        for shift in (0, 1)
+    ]
+    return "\n".join(
+        [
+            f"&control pseudo_dir = '{PSEUDOPOTENTIALS}', outdir = '.', disk_io = 'none' /",
+            f"&system ibrav = 1, celldm(1) = {BOHRS_PER_CELL * cells:g}, nat = {len(atoms)}, ntyp = 1,",
+            "  ecutwfc = 12, nosym = .true. /",
+            "&electrons electron_maxstep = 3, scf_must_converge = .false., startingwfc = 'atomic' /",
+            "ATOMIC_SPECIES\nSi 28.086 Si.pz-vbc.UPF",
+            "ATOMIC_POSITIONS crystal",
+            *atoms,
+            "K_POINTS automatic\n1 1 1 1 1 1\n",
+        ]
+    )
+
+
+def espresso(section: Section, shrink: int = 1) -> None:
+    if not shutil.which("pw.x"):
+        sys.exit("this part needs pw.x and its pseudopotentials (Debian: quantum-espresso, quantum-espresso-data)")
+    cells = math.ceil(CELLS / shrink)
+    seconds: dict[str, list[float]] = {side: [] for side in SETTINGS}
+    energies = []
+    with tempfile.NamedTemporaryFile("w") as given:
+        given.write(silicon(cells))
+        given.flush()
+        for _, side in itertools.product(range(ROUNDS), SETTINGS):
+            announce(f"Quantum ESPRESSO, {side}")
+            job = launch(side, ["pw.x", "-in", given.name])
+            seconds[side].append(job.seconds)
+            energies.append(float(re.findall(r"total energy += *(\S+)", "\n".join(job.lines))[-1]))
+            if not math.isclose(energies[-1], energies[0], rel_tol=ENERGY_TOLERANCE):
+                sys.exit(f"the energy is {energies[-1]} with {side}, and {energies[0]} with {ALONE}")
+    best = min(statistics.median(seconds[side]) for side in (ALONE, THICKER))
+    gains = {side: best / statistics.median(times) for side, times in seconds.items()}
+    header = [f"{8 * cells**3} silicon atoms", "Seconds", "Times faster than the best CPU run"]
+    section.table(header, ([side, with_range(times), gains[side]] for side, times in seconds.items()))
+    section.print_targets([measure_at_least(side, gains[side], least) for side, least in LEAST_ESPRESSO_GAINS.items()])
