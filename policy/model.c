@@ -88,9 +88,12 @@ gs_machine gs_machine_prior(int blas_threads, int copy_threads, gs_gpu_rates gpu
     };
 }
 
-gs_machine gs_gathering_machine(gs_machine machine, int ranks) {
-    for (int wide = 0; wide < 2; wide++)
+gs_machine gs_gathering_machine(gs_machine machine, int ranks, int roots) {
+    for (int wide = 0; wide < 2; wide++) {
         machine.cpu_flops[wide] *= SCALAPACK_SHARE * ranks;
+        machine.gpu.flops[wide] /= roots;
+    }
+    machine.gpu.bandwidth /= roots;
     machine.cpu_bandwidth *= ranks;
     machine.link_bandwidth = 1 / (1 / machine.link_bandwidth + 1 / GATHERING_RATE);
     return machine;

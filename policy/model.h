@@ -104,8 +104,8 @@ gs_gpu_rates gs_gpu_prior(int major, int minor, int multiprocessors, double hert
 gs_machine gs_machine_prior(int blas_threads, int copy_threads, gs_gpu_rates gpu, double link);
 
 /* The same as a ScaLAPACK driver sees it, on `ranks` processes like this one. They all compute on the CPU
- * route, and the GPU route first gathers the matrices here. */
-gs_machine gs_gathering_machine(gs_machine machine, int ranks);
+ * route, and the GPU route first gathers the matrices here. The node has `roots` that may do so at once. */
+gs_machine gs_gathering_machine(gs_machine machine, int ranks, int roots);
 
 /* The time of `work` on each route, with the GPU running and idle. */
 gs_times gs_predict(const gs_machine *machine, const gs_work *work);

@@ -2,7 +2,7 @@
  *
  * They have a symbol version that is not the default, which shim/versions.map defines as the first. The
  * loader binds a program's plain pdsyevd_ to such a name, while the linker and dlsym do not see it. So
- * -lgpushim never takes the place of a static ScaLAPACK, and no program believes that it has one. */
+ * -lgpushim never takes the place of a static ScaLAPACK. */
 #include "src/route/dispatch.h"
 #include "src/runtime/log.h"
 #include "src/scalapack/dispatch.h"

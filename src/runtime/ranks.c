@@ -70,9 +70,10 @@ static const launcher launchers[] = {
      NULL},
     {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", "PALS_RANKID", "PMI_SIZE", NULL},
     {"PMI_LOCAL_RANK", "PMI_LOCAL_SIZE", "PMI_RANK", "PMI_SIZE", NULL},
-    {"SLURM_LOCALID", NULL, "PMI_RANK", "PMI_SIZE", slurm_tasks_here},
+    {"SLURM_LOCALID", NULL, "PMI_RANK", "PMI_SIZE", NULL},
 };
-enum { SLURM = sizeof launchers / sizeof *launchers - 1 };
+/* On a Cray, srun sets the variables of the last three. */
+enum { SLURM = sizeof launchers / sizeof *launchers - 1, CRAY = SLURM - 2 };
 
 gs_ranks gs_read_ranks(void) {
     gs_ranks ranks = {.local_count = 1};
@@ -80,11 +81,12 @@ gs_ranks gs_read_ranks(void) {
     while (index <= SLURM && !read_integer(launchers[index].local_rank, 0, &ranks.local_rank))
         index++;
     const launcher *own = &launchers[index <= SLURM ? index : 0];
-    if (own->tasks_here)
-        ranks.local_count = own->tasks_here();
-    else if (index <= SLURM && !read_integer(own->local_count, 1, &ranks.local_count))
+    const bool may_be_srun = index >= CRAY && index <= SLURM;
+    if (own->tasks_here || may_be_srun)
+        ranks.local_count = may_be_srun ? slurm_tasks_here() : own->tasks_here();
+    if (index <= SLURM && own->local_count && !read_integer(own->local_count, 1, &ranks.local_count))
         read_integer("PMI_LOCAL_SIZE", 1, &ranks.local_count);
-    if (index == SLURM)
+    if (may_be_srun)
         read_integer("SLURM_GPUS_ON_NODE", 1, &ranks.node_gpus);
     const char *const rank_names[] = {own->rank, "PMI_RANK", "PMI_ID", "PMIX_RANK", "SLURM_PROCID", NULL};
     const char *const count_names[] = {own->count, "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL};

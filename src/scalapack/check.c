@@ -94,9 +94,8 @@ bool gs_has_valid_arrays(const gs_driver_call *call) {
     return true;
 }
 
-/* The drivers with inverse iteration answer a query with more than they need. This is the documented least.
- */
-static double least_for_inverse_iteration(const gs_driver_call *call, gs_argument length) {
+/* The drivers with a range answer a query with more than they need. This is the documented least. */
+static double least_with_range(const gs_driver_call *call, gs_argument length) {
     const gs_grid *grid = &call->grid;
     const int64_t n = gs_integer_of(call, N);
     const int64_t nb = gs_matrix_of(call, A).descriptor->nb;
@@ -107,10 +106,13 @@ static double least_for_inverse_iteration(const gs_driver_call *call, gs_argumen
     const int64_t mq = gs_local_count(gs_max(gs_max(wanted, nb), 2), nb, 0, 0, grid->cols);
     const int64_t own_vectors = gs_divide_up(wanted, gs_grid_ranks(grid)) * nn;
     const bool has_vectors = gs_columns_of(call, Z) > 0;
+    if (length == LWORK && call->place[LRWORK])
+        return (double)(n + (has_vectors ? (np + mq + nb) * nb : gs_max(nb * (np + 1), 3)));
+    if (gs_driver_of(call->driver) == GS_PSYEVR)
+        return (double)(2 + 5 * n +
+                        (has_vectors ? gs_max(18 * n, np * mq + 2 * nb * nb) + own_vectors + 2 * n : 12 * n));
     if (length == LRWORK)
         return (double)(4 * n + (has_vectors ? gs_max(5 * nn, np * mq) + own_vectors : 5 * nn));
-    if (call->place[LRWORK])
-        return (double)(n + (has_vectors ? (np + mq + nb) * nb : gs_max(nb * (np + 1), 3)));
     return (double)(5 * n + (has_vectors ? gs_max(5 * nn, np * mq + 2 * nb * nb) + own_vectors
                                          : gs_max(5 * nn, nb * (np + 1))));
 }
@@ -122,7 +124,7 @@ static bool is_enough(const gs_driver_call *call, gs_argument length, const gs_s
     /* A float may have rounded the answer up. */
     const bool has_answer =
         gs_is_double(gs_precision_of(call->driver)) ? given >= answer->d[0] : (float)given >= answer->s[0];
-    return has_answer || (call->place[ICLUSTR] && given >= least_for_inverse_iteration(call, length));
+    return has_answer || (call->place[RANGE] && given >= least_with_range(call, length));
 }
 
 static void replace(gs_driver_call *call, gs_argument argument, void *word) {

@@ -18,10 +18,16 @@ enum { LEAST_ORDER = 100 };
 /* Below this order, thick slices slow ScaLAPACK's own Cholesky by up to a third. */
 enum { LEAST_ORDER_FOR_THICK_SLICES = 512 };
 
-static _Thread_local bool is_in_small_driver __attribute__((tls_model("initial-exec")));
+/* Of the driver that ScaLAPACK is running on this thread, which may call others. All its ranks know the same.
+ */
+typedef struct {
+    bool is_small;
+    gs_reason flaw; /* that the GPU has found in its matrix, and would find again; or GS_OK */
+} forwarded_driver;
+static _Thread_local forwarded_driver outer __attribute__((tls_model("initial-exec")));
 
 bool gs_is_in_small_driver(void) {
-    return is_in_small_driver;
+    return outer.is_small;
 }
 
 static bool is_on(void) {
@@ -32,19 +38,25 @@ static bool is_on(void) {
 static gs_reason describe(gs_driver_call *call, gs_gathered *problem) {
     if (!is_on() && !gs_options.report.wanted && gs_options.log < GS_LOG_TRACE)
         return GS_SCALAPACK_IS_OFF;
+    if (outer.flaw != GS_OK)
+        return outer.flaw;
     const gs_reason reason =
         gs_check_common(call, gs_options.scalapack == GS_SCALAPACK_ALL ? 1 : LEAST_ORDER);
     return reason == GS_OK ? gs_describe_gathered(problem, call) : reason;
 }
 
 /* ScaLAPACK computes in the program's floating-point state. */
-static double forward(const gs_driver_call *call, gs_thread_state *thread) {
+static double forward(const gs_driver_call *call, const gs_election *election, gs_thread_state *thread) {
     const double start = gs_now();
-    const bool was_in_small_driver = is_in_small_driver;
-    is_in_small_driver = gs_integer_of(call, N) < LEAST_ORDER_FOR_THICK_SLICES;
+    const gs_reason reason = election->outcome.reason;
+    const bool is_flawed =
+        election->gpu_seconds > 0 && (reason == GS_SINGULAR || reason == GS_SPECIAL_VALUES);
+    const forwarded_driver before = outer;
+    outer = (forwarded_driver){gs_integer_of(call, N) < LEAST_ORDER_FOR_THICK_SLICES,
+                               is_flawed ? reason : before.flaw};
     gs_thread_restore(thread);
     gs_call_scalapack(call);
-    is_in_small_driver = was_in_small_driver;
+    outer = before;
     *thread = gs_thread_save();
     return gs_now() - start;
 }
@@ -81,11 +93,11 @@ void gs_run_driver(gs_driver_call *call) {
     gs_election election = {.outcome.reason = described == GS_OK ? GS_SCALAPACK_IS_OFF : described};
     if (described == GS_OK && is_on())
         election = gs_solve_on_elected_rank(&problem, gs_fp_rounds_to_nearest(thread.fp));
-    const double scalapack_seconds = election.outcome.reason == GS_OK ? 0 : forward(call, &thread);
+    const double scalapack_seconds = election.outcome.reason == GS_OK ? 0 : forward(call, &election, &thread);
     if (described == GS_OK && is_on()) {
         learn(&problem, election.gpu_seconds, scalapack_seconds);
     } else if (described == GS_OK) {
-        const gs_verdict verdict = gs_judge_gathering(&problem, scalapack_seconds);
+        const gs_verdict verdict = gs_reconsider_gathering(&problem, scalapack_seconds);
         election.outcome.reason = verdict.action == GS_STAY ? verdict.reason : GS_SCALAPACK_IS_OFF;
         election.predicted = verdict.times;
     }

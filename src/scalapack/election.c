@@ -20,9 +20,10 @@ enum { MOST_ROUNDS = 8 };
 enum { REASON_BITS = 6, RANK_BITS = 18, LOCAL_RANK_BITS = 5, NO_CANDIDATE = INT32_MAX };
 _Static_assert(GS_REASON_COUNT < 1 << REASON_BITS, "no candidacy is NO_CANDIDATE");
 
-/* The smallest problem for which this rank or its GPU had no room, and when. A neighbour may leave. */
+/* The smallest problem for which this rank's GPU had no room, and until when that counts. A neighbour may
+ * leave. */
 static struct { _Atomic double bytes, until; } too_large;
-static const double SECONDS_TO_REMEMBER_NO_ROOM = 60;
+static const double CALLS_TO_REMEMBER_NO_ROOM = 20; /* of the time that ScaLAPACK takes */
 
 static double bytes_of(const gs_gathered *problem) {
     double up = 0;
@@ -35,18 +36,28 @@ static gs_reason refusal(const gs_gathered *problem) {
     return gs_process_scheduler.refusal[problem->lapack.family->needs];
 }
 
-/* Why this rank cannot be the root. */
+/* Another rank may have a GPU that this one lacks. It would lack the same libraries, and find that out only
+ * after starting CUDA. */
+static bool has_no_gpu(const gs_gathered *problem) {
+    const gs_reason reason = refusal(problem);
+    return reason != GS_OK && reason != GS_NO_CUBLAS && reason != GS_NO_CUSOLVER;
+}
+
+/* Why this rank is no candidate. */
 static gs_reason obstacle(const gs_gathered *problem) {
     if (gs_options_rule(problem->driver->driver).mode == GS_MODE_CPU)
         return GS_MODE_IS_CPU;
-    return gs_grid_ranks(&problem->driver->grid) > 1 << RANK_BITS ? GS_UNSUPPORTED : refusal(problem);
+    return gs_grid_ranks(&problem->driver->grid) > 1 << RANK_BITS ? GS_UNSUPPORTED
+           : has_no_gpu(problem)                                  ? refusal(problem)
+                                                                  : GS_OK;
 }
 
 static int32_t candidacy(const gs_gathered *problem, gs_verdict verdict) {
     const bool has_no_room = gs_now() < too_large.until && bytes_of(problem) >= too_large.bytes;
-    const gs_reason reason = verdict.action == GS_STAY ? verdict.reason
-                             : has_no_room             ? GS_OUT_OF_MEMORY
-                                                       : GS_OK;
+    const gs_reason reason = refusal(problem) != GS_OK   ? refusal(problem)
+                             : verdict.action == GS_STAY ? verdict.reason
+                             : has_no_room               ? GS_OUT_OF_MEMORY
+                                                         : GS_OK;
     int32_t key = gs_options_rule(problem->driver->driver).mode != GS_MODE_GPU;
     key = key << 1 | !gs_scheduler_has_begun(&gs_process_scheduler);
     key = key << LOCAL_RANK_BITS | (int32_t)gs_min(gs_job_ranks()->local_rank, (1 << LOCAL_RANK_BITS) - 1);
@@ -78,7 +89,7 @@ static gs_reason start_gpu(gs_gathered *problem, gs_verdict verdict) {
     const gs_reason reason =
         gs_scheduler_await_start(scheduler, &problem->lapack, verdict.patience, &signals);
     gs_release_signals(&signals);
-    return reason == GS_OK ? gs_judge_gathering(problem, 0).reason : reason;
+    return reason == GS_OK ? gs_reconsider_gathering(problem, 0).reason : reason;
 }
 
 /* Every rank makes room, and the root starts its GPU. Sets `may_retry` if the root turns out to have none. */
@@ -90,7 +101,7 @@ static gs_reason prepare(gs_gathered *problem, gs_verdict verdict, int root, boo
                        : is_root                                 ? start_gpu(problem, verdict)
                                                                  : GS_OK;
     int32_t vote[VOTES] = {reason == GS_OK ? GS_REASON_COUNT : (int32_t)reason,
-                           !is_root || refusal(problem) == GS_OK};
+                           !is_root || !has_no_gpu(problem)};
     gs_grid_minimum(&problem->driver->grid, vote, VOTES);
     reason = vote[OBJECTION] == GS_REASON_COUNT ? GS_OK : (gs_reason)vote[OBJECTION];
     *may_retry = reason != GS_OK && reason != GS_INVALID && !vote[HAS_GPU];
@@ -115,7 +126,7 @@ static gs_outcome run_on_gpu(gs_gathered *problem, gs_verdict verdict) {
         gs_report_count(problem->lapack.routine, &outcome);
     if (outcome.reason == GS_OUT_OF_MEMORY) {
         too_large.bytes = bytes_of(problem);
-        too_large.until = gs_now() + SECONDS_TO_REMEMBER_NO_ROOM;
+        too_large.until = gs_now() + CALLS_TO_REMEMBER_NO_ROOM * verdict.times.cpu;
     }
     return outcome;
 }
@@ -134,8 +145,8 @@ static gs_outcome solve(gs_gathered *problem, gs_verdict verdict) {
 }
 
 gs_election gs_solve_on_elected_rank(gs_gathered *problem, bool rounds_to_nearest) {
-    const gs_verdict verdict = rounds_to_nearest ? gs_judge_gathering(problem, 0)
-                                                 : (gs_verdict){GS_STAY, .reason = GS_ROUNDING_MODE};
+    const gs_verdict verdict =
+        rounds_to_nearest ? gs_judge_gathering(problem) : (gs_verdict){GS_STAY, .reason = GS_ROUNDING_MODE};
     gs_election election = {.predicted = verdict.times};
     gs_reason *reason = &election.outcome.reason;
     bool may_retry = true;

@@ -126,7 +126,7 @@ typedef enum { TO_ROOT, FROM_ROOT } direction;
 
 /* A panel is a matrix of a single block, which the root owns. Of a triangle it holds only the rows that have
  * a part of it; what lies beyond the diagonal there comes back as it went. */
-static void move(const gs_gathered *problem, direction way, gs_argument matrix, char *whole, int32_t cols,
+static void move(const gs_gathered *problem, direction way, gs_argument matrix, void *whole, int32_t cols,
                  gs_part part) {
     const gs_grid *grid = &problem->driver->grid;
     const int32_t rows = gs_rows_of(problem->driver);
@@ -146,8 +146,8 @@ static void move(const gs_gathered *problem, direction way, gs_argument matrix, 
                                      problem->root / grid->cols,
                                      problem->root % grid->cols,
                                      rows};
-        const gs_submatrix panel = {whole + (is_root ? (top + (int64_t)col * rows) * element : 0), 1, 1,
-                                    &block};
+        const gs_submatrix panel = {(char *)whole + (is_root ? (top + (int64_t)col * rows) * element : 0), 1,
+                                    1, &block};
         gs_submatrix spread = gs_matrix_of(problem->driver, matrix);
         spread.row += top;
         spread.col += col;
@@ -163,15 +163,14 @@ void gs_gather_inputs(const gs_gathered *problem) {
 }
 
 /* Each column of the grid holds all pivots, spread like the rows of A. They count from A's own first row. */
-static void scatter_pivots(const gs_gathered *problem) {
+static void scatter_pivots(const gs_gathered *problem, int32_t *pivots) {
     const gs_driver_call *driver = problem->driver;
     const gs_grid *grid = &driver->grid;
     const gs_submatrix a = gs_matrix_of(driver, A);
     const gs_descriptor *d = a.descriptor;
     const int32_t count = (int32_t)gs_min(gs_rows_of(driver), gs_integer_of(driver, N));
     gs_grid_broadcast(grid, problem->root, problem->integers, count);
-    int32_t *next = (int32_t *)gs_argument_of(driver, IPIV) +
-                    gs_local_count(a.row - 1, d->mb, grid->row, d->first_row, grid->rows);
+    int32_t *next = pivots + gs_local_count(a.row - 1, d->mb, grid->row, d->first_row, grid->rows);
     for (int32_t i = 0; i < count; i++)
         if (((int64_t)d->first_row + (a.row - 1 + i) / d->mb) % grid->rows == grid->row)
             *next++ = a.row - 1 + problem->integers[i];
@@ -209,6 +208,6 @@ void gs_scatter_results(const gs_gathered *problem) {
         move(problem, FROM_ROOT, A, problem->a, gs_columns_of(driver, A), gs_triangle_of(driver));
     move(problem, FROM_ROOT, B, problem->b, gs_columns_of(driver, B), gs_triangle_of(driver));
     if (driver->place[IPIV])
-        scatter_pivots(problem);
+        scatter_pivots(problem, driver->word[driver->place[IPIV] - 1]);
     set_integers(driver, INFO, 1, 0);
 }

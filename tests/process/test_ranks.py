@@ -122,6 +122,12 @@ def test_a_gpu_that_is_listed_twice_is_shared_by_both_turns(user):
         pytest.param({"SLURM_PROCID": 0, "SLURM_LOCALID": 0, "SLURM_TASKS_PER_NODE": 8}, (0, 1), id="batch script"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 2}, (1, 2), id="all see all GPUs"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 4, "FAKE_GPU_DEVICES": 1}, (0, 1), id="--gpus-per-task"),
+        pytest.param(
+            slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 4, "FAKE_GPU_DEVICES": 1, "PALS_LOCAL_RANKID": 3},
+            (0, 1),
+            id="the same on a Cray",
+        ),
+        pytest.param(slurm(1, 4) | {"PMI_LOCAL_RANK": 1}, (1, 2), id="srun on a Cray"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 2, "FAKE_GPU_DEVICES": 1}, (0, 2), id="--ntasks-per-gpu"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 2, "GPUSHIM_DEVICES": "0"}, (0, 4), id="all on one"),
         pytest.param(slurm(3, 4) | {"SLURM_GPUS_ON_NODE": 4, "GPUSHIM_DEVICES": "1,1"}, (1, 2), id="twice in a pair"),
