@@ -3,13 +3,12 @@
  * They have a symbol version that is not the default, which shim/versions.map defines as the first. The
  * loader binds a program's plain pdsyevd_ to such a name, while the linker and dlsym do not see it. So
  * -lgpushim never takes the place of a static ScaLAPACK. */
+#include "src/cpu/search.h"
 #include "src/route/dispatch.h"
 #include "src/runtime/log.h"
 #include "src/scalapack/dispatch.h"
 
 #include <stdarg.h>
-
-enum { NO_SUCH_ROUTINE_STATUS = 127 }; /* as the loader's own for an undefined symbol */
 
 static void missing(void) {}
 
@@ -18,7 +17,7 @@ static void enter(gs_symbol *symbol, gs_routine driver, const void *caller, void
     gs_driver_call call = {
         .driver = driver, .routine = gs_binding_for(symbol, caller)->routine, .word = {first}};
     if (call.routine == (void *)missing)
-        gs_fatal(NO_SUCH_ROUTINE_STATUS, "none of the program's libraries has %s", symbol->name);
+        gs_fatal(GS_NO_SUCH_ROUTINE_STATUS, "none of the program's libraries has %s", symbol->name);
     const int words = gs_place_arguments(&call);
     for (int i = 1; i < words; i++)
         call.word[i] = va_arg(rest, void *);

@@ -13,8 +13,6 @@
 
 #define DEFAULT_LIBRARY "libopenblas.so.0"
 
-enum { NO_SUCH_ROUTINE_STATUS = 127 }; /* as the loader's own for an undefined symbol */
-
 /* Looks `name` up in `path`, if that is loaded, and in what it depends on. */
 static void *look_in(const char *path, const char *name) {
     void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
@@ -151,7 +149,7 @@ static _Noreturn void give_up(const gs_modules *modules, const char *name, const
         fclose(out);
     gs_notify(GS_NOTICE_NO_CPU_ROUTINE, name, "");
     fflush(NULL);
-    gs_fatal(NO_SUCH_ROUTINE_STATUS,
+    gs_fatal(GS_NO_SUCH_ROUTINE_STATUS,
              "no CPU library has %s. Tried the program's libraries,%s and %s. "
              "Install OpenBLAS, or set GPUSHIM_CPU_BLAS to a library that has it",
              name, tried ? tried : "", last_resort);

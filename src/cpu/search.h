@@ -3,6 +3,8 @@
 
 #include "src/cpu/modules.h"
 
+enum { GS_NO_SUCH_ROUTINE_STATUS = 127 }; /* as the loader's own for an undefined symbol */
+
 typedef enum {
     GS_FOR_EVERYONE, /* the answer does not depend on who calls */
     GS_FOR_CALLER,   /* it holds for the calling module */

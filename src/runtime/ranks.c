@@ -53,7 +53,7 @@ static int flux_tasks_here(void) {
 
 typedef struct {
     const char *local_rank, *local_count, *rank, *count;
-    int (*tasks_here)(void); /* in place of `local_count` */
+    int (*tasks_here)(void); /* for when the count is not given */
 } launcher;
 
 /* Resource managers come last: under an mpirun in a job, their variables describe that launcher's daemon. */
@@ -68,25 +68,22 @@ static const launcher launchers[] = {
     {"FLUX_TASK_LOCAL_ID", NULL, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", flux_tasks_here},
     {"JSM_NAMESPACE_LOCAL_RANK", "JSM_NAMESPACE_LOCAL_SIZE", "JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE",
      NULL},
-    {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", "PALS_RANKID", "PMI_SIZE", NULL},
-    {"PMI_LOCAL_RANK", "PMI_LOCAL_SIZE", "PMI_RANK", "PMI_SIZE", NULL},
-    {"SLURM_LOCALID", NULL, "PMI_RANK", "PMI_SIZE", NULL},
+    /* On a Cray, srun sets the variables of all three. */
+    {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", "PALS_RANKID", "PMI_SIZE", slurm_tasks_here},
+    {"PMI_LOCAL_RANK", "PMI_LOCAL_SIZE", "PMI_RANK", "PMI_SIZE", slurm_tasks_here},
+    {"SLURM_LOCALID", NULL, "PMI_RANK", "PMI_SIZE", slurm_tasks_here},
+    {NULL, NULL, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", NULL}, /* none that gives a local rank */
 };
-/* On a Cray, srun sets the variables of the last three. */
-enum { SLURM = sizeof launchers / sizeof *launchers - 1, CRAY = SLURM - 2 };
 
 gs_ranks gs_read_ranks(void) {
-    gs_ranks ranks = {.local_count = 1};
-    int index = 0;
-    while (index <= SLURM && !read_integer(launchers[index].local_rank, 0, &ranks.local_rank))
-        index++;
-    const launcher *own = &launchers[index <= SLURM ? index : 0];
-    const bool may_be_srun = index >= CRAY && index <= SLURM;
-    if (own->tasks_here || may_be_srun)
-        ranks.local_count = may_be_srun ? slurm_tasks_here() : own->tasks_here();
-    if (index <= SLURM && own->local_count && !read_integer(own->local_count, 1, &ranks.local_count))
-        read_integer("PMI_LOCAL_SIZE", 1, &ranks.local_count);
-    if (may_be_srun)
+    gs_ranks ranks = {0};
+    const launcher *own = launchers;
+    while (own->local_rank && !read_integer(own->local_rank, 0, &ranks.local_rank))
+        own++;
+    ranks.local_count = own->tasks_here ? own->tasks_here() : 1;
+    if (own->local_count)
+        read_first((const char *const[]){own->local_count, "PMI_LOCAL_SIZE", NULL}, 1, &ranks.local_count);
+    if (own->tasks_here == slurm_tasks_here)
         read_integer("SLURM_GPUS_ON_NODE", 1, &ranks.node_gpus);
     const char *const rank_names[] = {own->rank, "PMI_RANK", "PMI_ID", "PMIX_RANK", "SLURM_PROCID", NULL};
     const char *const count_names[] = {own->count, "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL};
