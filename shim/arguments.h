@@ -9,7 +9,7 @@
 /* Fortran passes everything by address. */
 
 static inline char gs_fortran_letter(__attribute__((unused)) gs_call *call, const char *option) {
-    return (char)(*option >= 'a' && *option <= 'z' ? *option - 'a' + 'A' : *option);
+    return gs_upper_case(*option);
 }
 
 static inline gs_op gs_fortran_op(gs_call *call, const char *option) {
@@ -20,8 +20,7 @@ static inline gs_op gs_fortran_op(gs_call *call, const char *option) {
 }
 
 static inline gs_part gs_fortran_part(gs_call *call, const char *option) {
-    const char letter = gs_fortran_letter(call, option);
-    return letter == 'U' ? GS_UPPER : letter == 'L' ? GS_LOWER : GS_PART_INVALID;
+    return gs_part_from(gs_fortran_letter(call, option));
 }
 
 static inline gs_side gs_fortran_side(gs_call *call, const char *option) {
@@ -30,8 +29,7 @@ static inline gs_side gs_fortran_side(gs_call *call, const char *option) {
 }
 
 static inline gs_diagonal gs_fortran_diagonal(gs_call *call, const char *option) {
-    const char letter = gs_fortran_letter(call, option);
-    return letter == 'U' ? GS_UNIT : letter == 'N' ? GS_NON_UNIT : GS_DIAGONAL_INVALID;
+    return gs_diagonal_from(gs_fortran_letter(call, option));
 }
 
 static inline int64_t gs_fortran_integer(gs_call *call, const void *integer) {

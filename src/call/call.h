@@ -119,6 +119,20 @@ static inline const char *gs_part_letter(gs_part part) {
     return &"?UL??"[part];
 }
 
+/* Fortran's options count in either case, whatever the locale. */
+static inline char gs_upper_case(char letter) {
+    return (char)(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
+}
+
+/* These two take a letter in upper case. */
+static inline gs_part gs_part_from(char letter) {
+    return letter == 'U' ? GS_UPPER : letter == 'L' ? GS_LOWER : GS_PART_INVALID;
+}
+
+static inline gs_diagonal gs_diagonal_from(char letter) {
+    return letter == 'U' ? GS_UNIT : letter == 'N' ? GS_NON_UNIT : GS_DIAGONAL_INVALID;
+}
+
 static inline gs_precision gs_call_precision(const gs_call *call) {
     return gs_precision_of(call->routine);
 }

@@ -98,18 +98,23 @@ void gs_query_workspace(gs_call_frame *frame, const void *const arguments[GS_MOS
     querying = 0;
 }
 
+void gs_trace_call(gs_routine routine, const int64_t size[GS_AXIS_COUNT], const gs_outcome *outcome,
+                   gs_times predicted) {
+    gs_log(GS_LOG_TRACE,
+           "%s m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " route=%s reason=%s bytes_up=%" PRIu64
+           " bytes_down=%" PRIu64 " cache_hits=%d predicted_cpu_ms=%.3f predicted_gpu_ms=%.3f actual_ms=%.3f",
+           gs_plain_name(routine), size[GS_M], size[GS_N], size[GS_K],
+           outcome->reason == GS_OK ? "gpu" : "cpu", gs_reason_name(outcome->reason), outcome->bytes_up,
+           outcome->bytes_down, outcome->cache_hits, 1e3 * predicted.cpu, 1e3 * predicted.gpu,
+           1e3 * outcome->seconds);
+}
+
 static void conclude(gs_call_frame *frame, double cpu_seconds) {
     const gs_call *call = &frame->call;
     gs_routing *routing = &frame->routing;
     const gs_outcome *outcome = &routing->outcome;
     gs_route_ended(routing, call, cpu_seconds, gs_call_ends(frame, (int64_t)(1e9 * outcome->seconds)));
-    gs_log(GS_LOG_TRACE,
-           "%s m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " route=%s reason=%s bytes_up=%" PRIu64
-           " bytes_down=%" PRIu64 " cache_hits=%d predicted_cpu_ms=%.3f predicted_gpu_ms=%.3f actual_ms=%.3f",
-           gs_routine_name(call->routine), call->size[GS_M], call->size[GS_N], call->size[GS_K],
-           outcome->reason == GS_OK ? "gpu" : "cpu", gs_reason_name(outcome->reason), outcome->bytes_up,
-           outcome->bytes_down, outcome->cache_hits, 1e3 * routing->predicted.cpu,
-           1e3 * routing->predicted.gpu, 1e3 * outcome->seconds);
+    gs_trace_call(call->routine, call->size, outcome, routing->predicted);
 }
 
 static const void *result_address(const gs_call *call) {

@@ -62,3 +62,7 @@ static inline void *gs_library_routine(const gs_call_frame *frame) {
 }
 
 void gs_forwarded(gs_call_frame *frame);
+
+/* Logs the trace's line for a call of a routine or a ScaLAPACK driver that has ended. */
+void gs_trace_call(gs_routine routine, const int64_t size[GS_AXIS_COUNT], const gs_outcome *outcome,
+                   gs_times predicted);

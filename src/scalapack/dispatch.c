@@ -1,18 +1,16 @@
 #include "src/scalapack/dispatch.h"
 
+#include "src/route/dispatch.h"
 #include "src/route/nesting.h"
-#include "src/runtime/log.h"
+#include "src/runtime/options.h"
 #include "src/runtime/system.h"
 #include "src/runtime/thread_state.h"
 #include "src/scalapack/check.h"
 #include "src/scalapack/election.h"
 #include "src/scalapack/prediction.h"
 
-#include <inttypes.h>
-
 /* A smaller call sends no message of ours. So that all ranks skip the vote or none, this depends on no option
- * that may differ between them, not even the mode. A vote takes about 1% of the quickest call of this order.
- */
+ * that may differ between them, not even the mode. */
 enum { LEAST_ORDER = 100 };
 
 /* Below this order, thick slices slow ScaLAPACK's own Cholesky by up to a third. */
@@ -76,13 +74,8 @@ static void count(const gs_driver_call *call, const gs_election *election) {
         gs_call_ends(call, (int64_t)(1e9 * outcome->seconds));
     else
         gs_report_add_cpu_time(call->driver, outcome->seconds);
-    gs_log(GS_LOG_TRACE,
-           "%s m=%d n=%d k=0 route=%s reason=%s bytes_up=%" PRIu64 " bytes_down=%" PRIu64
-           " cache_hits=0 predicted_cpu_ms=%.3f predicted_gpu_ms=%.3f actual_ms=%.3f",
-           gs_plain_name(call->driver), gs_rows_of(call), gs_integer_of(call, N),
-           outcome->reason == GS_OK ? "gpu" : "cpu", gs_reason_name(outcome->reason), outcome->bytes_up,
-           outcome->bytes_down, 1e3 * election->predicted.cpu, 1e3 * election->predicted.gpu,
-           1e3 * outcome->seconds);
+    const int64_t size[GS_AXIS_COUNT] = {gs_rows_of(call), gs_integer_of(call, N)};
+    gs_trace_call(call->driver, size, outcome, election->predicted);
 }
 
 void gs_run_driver(gs_driver_call *call) {

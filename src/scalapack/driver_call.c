@@ -21,12 +21,11 @@ int gs_place_arguments(gs_driver_call *call) {
 
 char gs_option_of(const gs_driver_call *call, gs_argument option) {
     const char *letter = gs_argument_of(call, option);
-    return (char)(!letter ? 0 : *letter >= 'a' && *letter <= 'z' ? *letter - 'a' + 'A' : *letter);
+    return (char)(letter ? gs_upper_case(*letter) : 0);
 }
 
 gs_part gs_triangle_of(const gs_driver_call *call) {
-    const char uplo = gs_option_of(call, UPLO);
-    return !call->place[UPLO] ? GS_FULL : uplo == 'U' ? GS_UPPER : uplo == 'L' ? GS_LOWER : GS_PART_INVALID;
+    return call->place[UPLO] ? gs_part_from(gs_option_of(call, UPLO)) : GS_FULL;
 }
 
 gs_submatrix gs_matrix_of(const gs_driver_call *call, gs_argument matrix) {

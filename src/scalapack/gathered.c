@@ -22,7 +22,6 @@ static gs_reason describe(gs_gathered *problem) {
     const int64_t n = gs_integer_of(driver, N);
     const gs_part uplo = gs_triangle_of(driver);
     const char jobz = gs_option_of(driver, JOBZ);
-    const char diag = gs_option_of(driver, DIAG);
     void *w = gs_argument_of(driver, W);
     static const gs_scalar usual_tolerance;
     const void *abstol = driver->place[ABSTOL] ? gs_argument_of(driver, ABSTOL) : &usual_tolerance;
@@ -52,9 +51,8 @@ static gs_reason describe(gs_gathered *problem) {
         args->potri = (gs_potri_args){uplo, n, problem->a, n, NULL};
         break;
     case GS_TRTRI:
-        args->trtri = (gs_trtri_args){
-            uplo, diag == 'U' ? GS_UNIT : diag == 'N' ? GS_NON_UNIT : GS_DIAGONAL_INVALID, n, problem->a, n,
-            NULL};
+        args->trtri =
+            (gs_trtri_args){uplo, gs_diagonal_from(gs_option_of(driver, DIAG)), n, problem->a, n, NULL};
         break;
     case GS_SYEV:
         args->syev = (gs_syev_args){jobz, uplo, n, problem->a, n, w, .lwork = AMPLE};
