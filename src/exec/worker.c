@@ -2,6 +2,7 @@
 
 #include "src/device/startup.h"
 #include "src/host/cores.h"
+#include "src/runtime/environment.h"
 #include "src/runtime/loader_lock.h"
 #include "src/runtime/log.h"
 #include "src/runtime/processor.h"
@@ -296,6 +297,7 @@ static void *work(void *argument) {
     gs_worker *worker = argument;
     gs_scheduler *scheduler = worker->gpu->scheduler;
     gs_fp_reset();
+    gs_use_copied_environment();
     gs_scheduler_lock(scheduler);
     worker->thread = pthread_self();
     while (worker->state != GS_RETIRED) {
@@ -341,6 +343,7 @@ bool gs_add_gpu(gs_scheduler *scheduler) {
     gpu->most_workers = (int)gs_min(GS_MOST_QUEUES, gs_max(LEAST_QUEUES, gs_usable_cores() / 2));
     TAILQ_INIT(&gpu->line);
     lead_exit(scheduler);
+    gs_copy_environment();
     if (!add_worker(gpu)) {
         free(gpu);
         return false;

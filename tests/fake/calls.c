@@ -55,8 +55,9 @@ void fake_require(bool condition, const char *format, ...) {
     abort();
 }
 
+/* Tests change settings as they go, and getenv would answer gpushim's threads from a copy. */
 long fake_setting(const char *name, long preset) {
-    const char *value = getenv(name);
+    const char *value = secure_getenv(name);
     return value ? strtol(value, NULL, 10) : preset;
 }
 

@@ -65,7 +65,9 @@ CUresult cuInit(unsigned Flags) {
     if (!is_initialised())
         usleep(1000 * (useconds_t)fake_setting("FAKE_GPU_START_MS", 0));
     mark_initialised();
-    return Flags != 0 ? CUDA_ERROR_INVALID_VALUE : device_count() > 0 ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    const bool has_device = device_count() > 0 && !(visible && !*visible);
+    return Flags != 0 ? CUDA_ERROR_INVALID_VALUE : has_device ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
 CUresult cuDriverGetVersion(int *driverVersion) {
@@ -87,7 +89,7 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 
 CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
     FAKE_CALL(dev, CUDA_ERROR_UNKNOWN);
-    const char *model = getenv("FAKE_GPU_NAME");
+    const char *model = secure_getenv("FAKE_GPU_NAME");
     snprintf(name, (size_t)len, "%s %d", model ? model : "Fake GPU", dev);
     return CUDA_SUCCESS;
 }

@@ -10,7 +10,7 @@ enum { WORD = 16 };
 
 /* The routine goes by the start of its name, so gesvd stands for gesvdp too. */
 static bool is_wanted(const char *routine, const char *output, char *how) {
-    const char *setting = getenv("FAKE_GPU_SPOIL");
+    const char *setting = secure_getenv("FAKE_GPU_SPOIL");
     char wanted[2][WORD];
     if (!setting || !setting[0])
         return false;

@@ -53,6 +53,13 @@ def test_only_an_eager_start_comes_before_the_first_call(program, settings, star
     assert result.stderr == ""
 
 
+@pytest.mark.parametrize(("startup", "gpu"), [("eager", "Fake GPU 0"), ("wait", None)])
+def test_cuda_reads_the_environment_as_it_was_when_the_start_began(program, startup, gpu):
+    """The program's own array may be freed by setenv at any moment of the start."""
+    result = run(program, "setenv", GPUSHIM_STARTUP=startup, FAKE_GPU_START_MS=200, **FAKE, **FORCED)
+    assert (result.numbers, result.report["gpu"]) == ([1], gpu)
+
+
 def test_a_program_may_end_or_fork_in_the_middle_of_an_eager_start():
     script = "true; (exit 0); echo $(echo forked)"
     result = run("sh", "-c", script, GPUSHIM_STARTUP="eager", FAKE_GPU_START_MS=100, **FAKE)

@@ -91,6 +91,10 @@ int main(int argc, char **argv) {
     } else if (strcmp(scene, "one-call") == 0) {
         await_own_threads();
         multiply(1, N);
+    } else if (strcmp(scene, "setenv") == 0) {
+        setenv("CUDA_VISIBLE_DEVICES", "", 1);
+        printf("%d\n", getenv("CUDA_VISIBLE_DEVICES") != NULL);
+        multiply(1, 4);
     } else if (strcmp(scene, "until-cuda-starts") == 0) {
         while (!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
             multiply(1, N);
