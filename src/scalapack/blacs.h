@@ -10,6 +10,11 @@ typedef struct {
     int32_t type, context, m, n, mb, nb, first_row, first_col, ld;
 } gs_descriptor;
 
+/* With 64-bit integers, these are the upper halves of the context and of M. */
+static inline bool gs_has_wide_integers(const gs_descriptor *descriptor) {
+    return descriptor->n <= 0 && descriptor->nb == 0;
+}
+
 typedef struct {
     int32_t context, rows, cols, row, col;
     const void *library; /* any address in the ScaLAPACK that serves the caller */

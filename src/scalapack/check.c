@@ -48,8 +48,7 @@ gs_reason gs_check_common(gs_driver_call *call, int least_order) {
         return GS_WORKSPACE_QUERY;
     if (order < least_order)
         return order < 0 ? GS_INVALID : order == 0 ? GS_QUICK_RETURN : GS_TOO_SMALL;
-    /* With 64-bit integers, these are the upper halves of the context and of M. */
-    if (descriptor->n <= 0 && descriptor->nb == 0)
+    if (gs_has_wide_integers(descriptor))
         return GS_UNKNOWN_WIDTH;
     call->grid = (gs_grid){.context = descriptor->context, .library = call->routine};
     if (!gs_find_grid(&call->grid, gs_precision_of(call->driver)))

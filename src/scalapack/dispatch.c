@@ -8,25 +8,15 @@
 #include "src/scalapack/check.h"
 #include "src/scalapack/election.h"
 #include "src/scalapack/prediction.h"
+#include "src/scalapack/slices.h"
 
 /* A smaller call sends no message of ours. So that all ranks skip the vote or none, this depends on no option
  * that may differ between them, not even the mode. */
 enum { LEAST_ORDER = 100 };
 
-/* Below this order, thick slices slow ScaLAPACK's own Cholesky by up to a third. */
-enum { LEAST_ORDER_FOR_THICK_SLICES = 512 };
-
-/* Of the driver that ScaLAPACK is running on this thread, which may call others. All its ranks know the same.
- */
-typedef struct {
-    bool is_small;
-    gs_reason flaw; /* that the GPU has found in its matrix, and would find again; or GS_OK */
-} forwarded_driver;
-static _Thread_local forwarded_driver outer __attribute__((tls_model("initial-exec")));
-
-bool gs_is_in_small_driver(void) {
-    return outer.is_small;
-}
+/* What the GPU has found, and would find again, in the matrix of the driver that ScaLAPACK is running on this
+ * thread; or GS_OK. That driver may call others. All its ranks know the same. */
+static _Thread_local gs_reason outer_flaw __attribute__((tls_model("initial-exec")));
 
 static bool is_on(void) {
     return gs_options.scalapack != GS_SCALAPACK_OFF;
@@ -36,8 +26,8 @@ static bool is_on(void) {
 static gs_reason describe(gs_driver_call *call, gs_gathered *problem) {
     if (!is_on() && !gs_options.report.wanted && gs_options.log < GS_LOG_TRACE)
         return GS_SCALAPACK_IS_OFF;
-    if (outer.flaw != GS_OK)
-        return outer.flaw;
+    if (outer_flaw != GS_OK)
+        return outer_flaw;
     const gs_reason reason =
         gs_check_common(call, gs_options.scalapack == GS_SCALAPACK_ALL ? 1 : LEAST_ORDER);
     return reason == GS_OK ? gs_describe_gathered(problem, call) : reason;
@@ -49,12 +39,13 @@ static double forward(const gs_driver_call *call, const gs_election *election, g
     const gs_reason reason = election->outcome.reason;
     const bool is_flawed =
         election->gpu_seconds > 0 && (reason == GS_SINGULAR || reason == GS_SPECIAL_VALUES);
-    const forwarded_driver before = outer;
-    outer = (forwarded_driver){gs_integer_of(call, N) < LEAST_ORDER_FOR_THICK_SLICES,
-                               is_flawed ? reason : before.flaw};
+    const gs_reason before = outer_flaw;
+    outer_flaw = is_flawed ? reason : before;
+    gs_begin_thin_slices();
     gs_thread_restore(thread);
     gs_call_scalapack(call);
-    outer = before;
+    gs_end_thin_slices();
+    outer_flaw = before;
     *thread = gs_thread_save();
     return gs_now() - start;
 }

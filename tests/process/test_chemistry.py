@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import FAKE, FORCED
+from harness import FORCED
 from ranks import on_four_ranks
 
 pytestmark = pytest.mark.big
@@ -85,7 +85,7 @@ def test_the_energy_is_the_same(command, energy, given, routines, tmp_path):
         return float(re.search(energy, result.stdout)[1]), result
 
     expected, _ = solve(tmp_path / "alone", preload=False)
-    found, result = solve(tmp_path / "gathered", GPUSHIM_SCALAPACK="all", **FAKE, **FORCED)
+    found, result = solve(tmp_path / "gathered", GPUSHIM_SCALAPACK="all", **FORCED)
     assert found == pytest.approx(expected, rel=1e-8)
     for routine in routines.split():
         assert result.counts(routine)["gpu_calls"] > 0, routine

@@ -63,6 +63,13 @@ def test_the_pblas_block_sets_how_thick_pdgemms_products_are(block, thickness):
     assert set(re.findall(r"dgemm m=512 n=512 k=(\d+) route=(\w+)", result.stderr)) == {(str(thickness), "gpu")}
 
 
+@pytest.mark.parametrize(("n", "block", "thickness"), [(1024, "", 1024), (896, "", 32), (896, "128", 128)])
+def test_the_scalapack_option_thickens_only_large_products(n, block, thickness):
+    settings = {"GPUSHIM_SCALAPACK": "on", "GPUSHIM_PBLAS_BLOCK": block, "GPUSHIM_LOG": "trace"}
+    result = on_four_ranks(SCALAPACK, "pdgemm", n, 64, 1, **settings)
+    assert set(re.findall(rf"dgemm m={n // 2} n={n // 2} k=(\d+)", result.stderr)) == {str(thickness)}
+
+
 def test_ranks_with_and_without_a_gpu_work_together():
     hide = 'FAKE_GPU_DEVICES=$((OMPI_COMM_WORLD_RANK % 2)) exec "$@"'
     result = on_four_ranks("sh", "-c", hide, "-", SCALAPACK, "pdgetrf", 700, 100, 1, GPUSHIM_PBLAS_BLOCK=64, **FAKE)

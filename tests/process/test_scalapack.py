@@ -10,7 +10,7 @@ from ranks import OPEN_MPI, both_mpis, on_four_ranks
 
 pytestmark = pytest.mark.big
 
-ON = FAKE | {"GPUSHIM_SCALAPACK": "on"}
+ON = {"GPUSHIM_SCALAPACK": "on"}
 # The ranks' own products stay on the CPU, so only a root starts a GPU.
 FAMILIES = ["getrf", "gesv", "potrf", "potri", "trtri", "syev", "syevd", "syevr", "syevx", "sygvx"]
 GATHERED = ON | {"GPUSHIM_MODE": "cpu", "GPUSHIM_ROUTE": ",".join(f"{family}=gpu" for family in FAMILIES)}
@@ -121,13 +121,13 @@ def test_a_matrix_of_several_panels_arrives_whole():
     ],
 )
 def test_the_rank_that_has_a_gpu_and_may_use_it_solves(each, root):
-    assert roots(check(FEW, "gpu", each=each)) == [root]
+    assert roots(check(FEW, "gpu", GATHERED | FAKE, each=each)) == [root]
 
 
 @pytest.mark.parametrize(
     ("settings", "route"),
     [
-        ({"FAKE_GPU_DEVICES": 0}, "no_gpu"),
+        (FAKE | {"FAKE_GPU_DEVICES": 0}, "no_gpu"),
         ({"GPUSHIM_ROUTE": ""}, "mode_cpu"),
         ({"GPUSHIM_MEMORY": "16K"}, "out_of_memory"),
     ],
@@ -164,7 +164,7 @@ def test_many_small_grids_on_a_node_count_each_others_starts():
 
 
 def test_a_wrong_result_on_the_gpu_is_replaced_by_scalapacks():
-    check(named("d", "syevd:VL"), "check_failed", GATHERED | {"FAKE_GPU_SPOIL": "syevd:a:orthogonality"})
+    check(named("d", "syevd:VL"), "check_failed", GATHERED | FAKE | {"FAKE_GPU_SPOIL": "syevd:a:orthogonality"})
 
 
 def test_a_gpu_that_fails_midway_harms_no_answer():
@@ -175,7 +175,7 @@ def test_a_gpu_that_fails_midway_harms_no_answer():
     seen = set()
     while late - early > 1:
         fault = (early + late) // 2
-        result = solve(drivers, n=1100, each=f"FAKE_GPU_FAIL_FROM=$((RANK == 0 ? {fault} : 0))", **GATHERED)
+        result = solve(drivers, n=1100, each=f"FAKE_GPU_FAIL_FROM=$((RANK == 0 ? {fault} : 0))", **GATHERED | FAKE)
         assert_same_answers(result, expected, drivers)
         (route,) = set(routes(result, drivers[0]))
         seen.add(route)
@@ -216,16 +216,15 @@ def test_a_call_that_would_not_gain_costs_one_message_and_starts_no_gpu():
     assert roots(result) == []
 
 
-@pytest.mark.parametrize(("n", "block"), [(500, 32), (600, 2048)])
-def test_the_option_thickens_the_slices_of_all_but_small_drivers(n, block):
+def test_the_option_leaves_the_slices_of_a_driver_thin():
     def products(**settings):
-        return solve(["pdgesv"], n=n, GPUSHIM_MODE="cpu", **ON, **settings).counts("dgemm")["cpu_calls"]
+        return solve(["pdgesv"], n=600, GPUSHIM_MODE="cpu", **ON, **settings).counts("dgemm")["cpu_calls"]
 
-    assert products() == products(GPUSHIM_PBLAS_BLOCK=block) != products(GPUSHIM_PBLAS_BLOCK=2080 - block)
+    assert products() == products(GPUSHIM_PBLAS_BLOCK=32) != products(GPUSHIM_PBLAS_BLOCK=2048)
 
 
 def test_auto_gathers_an_eigenproblem_that_pays():
-    result = solve(["pzheevd:VL"], n=1200, **ON)
+    result = solve(["pzheevd:VL"], n=1200, **ON | FAKE)
     assert (routes(result, "pzheevd"), len(roots(result))) == (["gpu"] * 4, 1)
 
 
