@@ -19,8 +19,9 @@ static const double SECONDS_IN_LINE = 0.2;
 /* A call that comes after a pause finds threads and GPU asleep, and can take twice the usual latency. Of a
  * saving that this would use up, only this share counts towards a start. */
 static const double DOUBTFUL_SHARE = 0.125;
-/* The start and a CPU library that computes on every core each take this many times as long side by side. */
-static const double CROWDING = 2;
+/* Beside a CPU library that computes on every core, the start takes this many times as long, and the
+ * library's calls nearly so. */
+static const double CROWDING = 3;
 
 static double least_flops(gs_work_kind kind) {
     if (kind == GS_SMALL_PRODUCTS || kind == GS_SMALL_FACTORISATIONS)
@@ -78,14 +79,13 @@ static bool is_time_to_start(const gs_gpu_state *gpu, double saving) {
     return gpu->missed_seconds + saving >= gs_savings_to_start(gpu->stake_seconds, gpu->age_seconds);
 }
 
-/* A call waits if it wins by itself. It also gives way if the calls since the start began show that more are
- * to come. From a cold disk the start takes seconds, so no wait outlasts both the saving and the grace. */
+/* A call waits if it wins by itself. It also gives way if the calls that were missed show that more are to
+ * come. From a cold disk the start takes seconds, so no wait outlasts both the saving and the grace. */
 double gs_patience_for_start(const gs_gpu_state *gpu, double saving) {
     if (saving > GS_MARGIN * (gpu->start_seconds + gpu->stake_seconds))
         return gs_larger(saving, gpu->grace_seconds);
-    const double meanwhile = saving + (gpu->stake_seconds == 0 ? gpu->missed_seconds : 0);
     const bool gives_way = is_time_to_start(gpu, saving) && gpu->grace_seconds > gpu->start_seconds &&
-                           CROWDING * meanwhile > GS_MARGIN * gpu->start_seconds;
+                           CROWDING * (gpu->missed_seconds + saving) > gpu->start_seconds;
     return gives_way ? gpu->grace_seconds : 0;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     double start_seconds;  /* until what this call needs is loaded; 0 once that is done */
-    double missed_seconds; /* what a running GPU would have saved: so far, or since the start began */
+    double missed_seconds; /* what a running GPU would have saved so far */
     double queue_seconds;  /* predicted time of other threads' calls that come first */
     double stake_seconds;  /* lost by a start that is of no use; 0 once it has begun */
     double age_seconds;    /* of the process */

@@ -46,7 +46,7 @@ foreach(name lost_gpu neighbour passing_faults soak)
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/fake)
 endforeach()
 
-foreach(name block_threads cores learn parse plan policy profile report reuse spread)
+foreach(name block_threads cores learn parse plan policy profile report reuse spinning spread)
   add_suite(unit ${name})
   target_link_libraries(test_${name} PRIVATE gpushim_core)
 endforeach()

@@ -90,6 +90,8 @@ static gs_verdict decide(gs_routing *routing, gs_request *request, const gs_call
         verdict = gs_timings_explore(call->routine, &gpu, &work, verdict);
     routing->predicted = verdict.times;
     routing->waits = gpu.start_seconds > 0 || gpu.queue_seconds > 0;
+    if (routing->learns && !routing->waits && gs_hardware_known()->cores > 1 && gs_library_fills_cores(call))
+        verdict = gs_timings_avoid_spinning(verdict);
     request->needs_its_copies = verdict.action == GS_OFFLOAD && gs_is_resident(&work) &&
                                 gs_decide(rule, machine, &gpu, &routing->work).action != GS_OFFLOAD;
     request->patience = verdict.patience;

@@ -11,7 +11,6 @@ static _Atomic double born; /* 0 until the library's constructor has run */
 
 static struct {
     _Atomic int64_t nanoseconds;
-    _Atomic double since; /* the scheduler's `start_begun` while those were missed */
     _Atomic uint64_t samples;
     atomic_uint stages; /* a bit for each */
 } missed;
@@ -19,17 +18,19 @@ static struct {
 void gs_start_reset(void) {
     born = gs_now();
     missed.nanoseconds = 0;
-    missed.since = 0;
     missed.samples = 0;
     missed.stages = 0;
+}
+
+bool gs_library_fills_cores(const gs_call *call) {
+    const gs_thread_getter library = call->binding->get_threads;
+    return library && gs_computing_threads(library) >= gs_hardware_known()->cores;
 }
 
 /* Only a start that finds no free core is helped by calls that wait, and only one that is not held up.
  * That of a rank is held up by the others. */
 static double grace_seconds(const gs_call *call, double begun) {
-    const gs_thread_getter library = call->binding->get_threads;
-    if (!library || gs_job_ranks()->local_count > 1 ||
-        gs_computing_threads(library) < gs_hardware_known()->cores)
+    if (gs_job_ranks()->local_count > 1 || !gs_library_fills_cores(call))
         return 0;
     return gs_larger(0, GS_USUAL_START * GS_START_SECONDS - (begun > 0 ? gs_now() - begun : 0));
 }
@@ -40,12 +41,9 @@ gs_gpu_state gs_gpu_state_for(const gs_call *call) {
                         .queue_seconds = scheduler->queue_seconds};
     if (gpu.start_seconds == 0)
         return gpu;
-    const double begun = scheduler->start_begun;
-    const bool has_begun = gs_scheduler_has_begun(scheduler);
-    gpu.grace_seconds = grace_seconds(call, begun);
-    if (!has_begun || (begun > 0 && begun == missed.since))
-        gpu.missed_seconds = 1e-9 * (double)missed.nanoseconds;
-    if (!has_begun) {
+    gpu.grace_seconds = grace_seconds(call, scheduler->start_begun);
+    gpu.missed_seconds = 1e-9 * (double)missed.nanoseconds;
+    if (!gs_scheduler_has_begun(scheduler)) {
         gpu.stake_seconds = gs_start_stake(gs_job_ranks()->local_count, gs_hardware_known()->threads);
         gpu.age_seconds = born > 0 ? gs_now() - born : 0;
     }
@@ -53,9 +51,6 @@ gs_gpu_state gs_gpu_state_for(const gs_call *call) {
 }
 
 void gs_note_missed_call(const gs_call *call, double saving) {
-    const double begun = gs_process_scheduler.start_begun;
-    if (begun != missed.since && atomic_exchange(&missed.since, begun) != begun)
-        missed.nanoseconds = 0;
     missed.nanoseconds += (int64_t)(1e9 * saving);
     missed.samples |= gs_sample_bit(gs_kind_of(call->routine), gs_call_precision(call));
     missed.stages |= 1U << call->family->needs;

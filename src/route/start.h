@@ -8,6 +8,9 @@
 /* The process begins now, and has missed nothing. */
 void gs_start_reset(void);
 
+/* Whether the CPU library of `call` has a thread for every core of this process. */
+bool gs_library_fills_cores(const gs_call *call);
+
 /* The GPUs as the policy is to see them for `call`. */
 gs_gpu_state gs_gpu_state_for(const gs_call *call);
 

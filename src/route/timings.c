@@ -1,13 +1,16 @@
 #include "src/route/timings.h"
 
+#include "policy/spinning.h"
 #include "src/device/hardware.h"
 #include "src/runtime/log.h"
+#include "src/runtime/system.h"
 
 #include <pthread.h>
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gs_timing_history history;
+static gs_spinning spinning;
 
 /* The profile goes in at the first use, and is compared with the GPU once that runs. */
 static void follow_profile(void) {
@@ -48,6 +51,13 @@ gs_verdict gs_timings_explore(gs_routine routine, const gs_gpu_state *gpu, const
                               gs_verdict verdict) {
     pthread_mutex_lock(&lock);
     verdict = gs_explore(cell_for(routine, work), gpu, work, verdict);
+    pthread_mutex_unlock(&lock);
+    return verdict;
+}
+
+gs_verdict gs_timings_avoid_spinning(gs_verdict verdict) {
+    pthread_mutex_lock(&lock);
+    verdict = gs_avoid_spinning(&spinning, verdict, gs_now());
     pthread_mutex_unlock(&lock);
     return verdict;
 }

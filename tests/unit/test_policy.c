@@ -124,17 +124,19 @@ TEST(calls_give_way_to_a_start_that_has_no_core_once_they_keep_coming) {
     assert_int_equal(decide(automatic, data_centre(16), crowded, work).action, GS_STAY_AND_START);
 }
 
-TEST(a_call_that_begins_the_start_gives_way_only_if_it_is_long) {
-    gs_gpu_state cold = {.start_seconds = 0.45,
+TEST(the_call_that_begins_the_start_gives_way_in_a_busy_program_only) {
+    const gs_work work = product(GS_D, 2048, 2048, 2048);
+    gs_gpu_state busy = {.start_seconds = 0.45,
                          .missed_seconds = 0.17,
                          .stake_seconds = gs_start_stake(1, 16),
                          .grace_seconds = 0.9};
-    const gs_work long_one = product(GS_D, 5500, 5500, 5500);
-    assert_int_equal(decide(automatic, data_centre(16), cold, product(GS_D, 4096, 4096, 4096)).action,
-                     GS_STAY_AND_START);
-    assert_int_equal(decide(automatic, data_centre(16), cold, long_one).action, GS_START_AND_RETRY);
-    cold.grace_seconds = 0;
-    assert_int_equal(decide(automatic, data_centre(16), cold, long_one).action, GS_STAY_AND_START);
+    gs_gpu_state leisurely = busy;
+    leisurely.missed_seconds = 0.05;
+    leisurely.age_seconds = 10;
+    assert_int_equal(decide(automatic, data_centre(16), busy, work).action, GS_START_AND_RETRY);
+    assert_int_equal(decide(automatic, data_centre(16), leisurely, work).action, GS_STAY_AND_START);
+    busy.grace_seconds = 0;
+    assert_int_equal(decide(automatic, data_centre(16), busy, work).action, GS_STAY_AND_START);
 }
 
 TEST(a_call_waits_for_a_busy_gpu_only_if_it_still_wins) {
@@ -196,7 +198,7 @@ int main(void) {
         cmocka_unit_test(a_saving_within_the_latency_counts_little_towards_a_start),
         cmocka_unit_test(a_call_waits_for_a_start_that_is_nearly_done_and_no_longer_than_it_saves),
         cmocka_unit_test(calls_give_way_to_a_start_that_has_no_core_once_they_keep_coming),
-        cmocka_unit_test(a_call_that_begins_the_start_gives_way_only_if_it_is_long),
+        cmocka_unit_test(the_call_that_begins_the_start_gives_way_in_a_busy_program_only),
         cmocka_unit_test(a_call_waits_for_a_busy_gpu_only_if_it_still_wins),
         cmocka_unit_test(the_fixed_rule_offloads_at_or_above_both_thresholds),
         cmocka_unit_test(a_mode_outranks_everything),
