@@ -63,6 +63,9 @@ add_dependencies(gpushim_command gpushim)
 
 include(cmake/Install.cmake)
 include(cmake/Package.cmake)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+endif()
 
 if(GPUSHIM_TESTS)
   enable_testing()

@@ -70,7 +70,7 @@ const double gs_unknown_link = 24e9;
 
 gs_gpu_rates gs_gpu_prior(int major, int minor, int multiprocessors, double hertz, int fp64_ratio,
                           double bandwidth) {
-    int lanes = major < 8 || (major == 8 && minor == 0) ? 64 : 128;
+    int lanes = major == 7 || ((major == 6 || major == 8) && minor == 0) ? 64 : 128;
     double single = GPU_PEAK_SHARE * 2 * lanes * multiprocessors * hertz;
     bool fp64_tensor_cores = (major == 8 || major == 9) && fp64_ratio == 2;
     return (gs_gpu_rates){{single, fp64_tensor_cores ? single : single / gs_larger(fp64_ratio, 1)},

@@ -63,6 +63,14 @@ int gpushim_get_counters(const char *routine, gpushim_counters *counters) {
     return -1;
 }
 
+char *gpushim_report(int as_json) {
+    gs_thread_state saved = gs_thread_save();
+    gs_initialise();
+    char *text = gs_report_text(as_json);
+    gs_thread_restore(&saved);
+    return text;
+}
+
 int gpushim_promise_unchanged(const void *start, size_t bytes) {
     gs_initialise();
     gs_range range = {(uintptr_t)start, (uintptr_t)start + bytes};

@@ -29,6 +29,10 @@ typedef struct {
  * only from the first reading on, or while a report is wanted. */
 int gpushim_get_counters(const char *routine, gpushim_counters *counters);
 
+/* The report so far, as JSON or else as a table. The caller frees it. NULL if there is no memory. Calls too
+ * small to be considered for the GPU are in it only if they are counted, as above. */
+char *gpushim_report(int as_json);
+
 /* Promises that these bytes will not change, or be freed, until the promise is ended. Matrices within them
  * are then reused on the GPU without any check. Up to 256 promises can be in force. */
 int gpushim_promise_unchanged(const void *start, size_t bytes);

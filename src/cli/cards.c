@@ -15,16 +15,24 @@ static const struct {
     int major, minor, multiprocessors, megahertz, fp64_ratio, gigabytes_per_second, pcie;
 } cards[] = {
     {"H200", 9, 0, 132, 1980, 2, 4800, 5},
+    {"H200 NVL", 9, 0, 132, 1785, 2, 4800, 5},
     {"H100", 9, 0, 132, 1980, 2, 3350, 5},
+    {"H100 NVL", 9, 0, 132, 1785, 2, 3900, 5},
     {"H100 PCIe", 9, 0, 114, 1755, 2, 2000, 5},
     {"A100", 8, 0, 108, 1410, 2, 2039, 4},
     {"A100 40GB", 8, 0, 108, 1410, 2, 1555, 4},
+    {"A100 PCIe", 8, 0, 108, 1410, 2, 1935, 4},
+    {"A100 PCIe 40GB", 8, 0, 108, 1410, 2, 1555, 4},
     {"A30", 8, 0, 56, 1440, 2, 933, 4},
     {"V100", 7, 0, 80, 1530, 2, 900, 3},
+    {"V100 PCIe", 7, 0, 80, 1380, 2, 900, 3},
+    {"V100S PCIe", 7, 0, 80, 1597, 2, 1134, 3},
+    {"L40", 8, 9, 142, 2490, 64, 864, 4},
     {"L40S", 8, 9, 142, 2520, 64, 864, 4},
     {"L4", 8, 9, 58, 2040, 64, 300, 4},
     {"A40", 8, 6, 84, 1740, 64, 696, 4},
     {"A10", 8, 6, 72, 1695, 64, 600, 4},
+    {"A10G", 8, 6, 80, 1710, 64, 600, 4},
     {"T4", 7, 5, 40, 1590, 32, 320, 3},
     {"RTX 6000 Ada", 8, 9, 142, 2505, 64, 960, 4},
     {"RTX A6000", 8, 6, 84, 1800, 64, 768, 4},
@@ -46,7 +54,7 @@ static gs_card card_at(int i) {
 /* Drops what does not tell these cards apart, so that nvidia-smi's names match as well. */
 static char *essence(const char *name) {
     static const char *const noise[] = {"nvidia", "geforce", "tesla", "generation", "rtx",  "sxm2", "sxm4",
-                                        "sxm5",   "sxm",     "hbm3",  "80gb",       "32gb", "16gb"};
+                                        "sxm5",   "sxm",     "hbm3e", "hbm3",       "80gb", "32gb", "16gb"};
     char *text = gs_format("%s", name);
     size_t length = 0;
     for (const char *c = name; *c; c++)

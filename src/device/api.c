@@ -1,6 +1,7 @@
 #include "src/device/api.h"
 
 #include "src/runtime/log.h"
+#include "src/runtime/options.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -11,12 +12,12 @@ gs_cuda_api gs_api;
 
 /* Newest first. A driver runs the libraries of its own major version and of older ones. */
 static const struct {
-    int least_driver;
+    int least_driver, least_capability;
     const char *cublas, *cusolver;
     const char *folder; /* where NVIDIA's packages put them */
 } toolkits[] = {
-    {13000, "libcublas.so.13", "libcusolver.so.12", "/usr/local/cuda-13/lib64"},
-    {12000, "libcublas.so.12", "libcusolver.so.11", "/usr/local/cuda-12/lib64"},
+    {13000, 75, "libcublas.so.13", "libcusolver.so.12", "/usr/local/cuda-13/lib64"},
+    {12000, 50, "libcublas.so.12", "libcusolver.so.11", "/usr/local/cuda-12/lib64"},
 };
 enum { TOOLKIT_COUNT = sizeof toolkits / sizeof *toolkits };
 
@@ -68,13 +69,24 @@ static void *open_in(const char *folder, size_t length, const char *name) {
     return library;
 }
 
-/* Wherever the loader finds it, else in a toolkit that is not on the loader's path: that of this build, or
- * one in the usual places. NVIDIA's libraries find what they depend on in their own folder. */
+/* `folders` are joined by ':', or NULL. */
+static void *open_in_any(const char *folders, const char *name) {
+    void *library = NULL;
+    for (size_t length = 0; !library && folders && *folders; folders += length + (folders[length] == ':')) {
+        length = strcspn(folders, ":");
+        library = length > 0 ? open_in(folders, length, name) : NULL;
+    }
+    return library;
+}
+
+/* Wherever the loader finds it, else in a folder that the user names, the toolkit of this build, or one in
+ * the usual places. NVIDIA's libraries find what they depend on by their own run paths. */
 static void *open_installed(const char *name) {
-    const char *folders[] = {GS_CUDA_LIBRARY_DIR, "/usr/local/cuda/lib64", toolkits[toolkit].folder};
+    const char *folders[] = {gs_options.cuda_libraries, GS_CUDA_LIBRARY_DIR, "/usr/local/cuda/lib64",
+                             toolkits[toolkit].folder};
     void *library = open_library(name);
     for (size_t i = 0; !library && i < sizeof folders / sizeof *folders; i++)
-        library = open_in(folders[i], strlen(folders[i]), name);
+        library = open_in_any(folders[i], name);
     return library;
 }
 
@@ -92,11 +104,12 @@ gs_reason gs_load_driver(void) {
 }
 
 /* A copy that the program has loaded comes first, whatever its version: it costs no time and no memory. */
-static void *open_cublas(void) {
+static void *open_cublas(int capability) {
     for (int installed = 0; installed < 2; installed++) {
         for (toolkit = 0; toolkit < TOOLKIT_COUNT; toolkit++) {
             const char *name = toolkits[toolkit].cublas;
-            if (driver_version < toolkits[toolkit].least_driver)
+            if (driver_version < toolkits[toolkit].least_driver ||
+                capability < toolkits[toolkit].least_capability)
                 continue;
             void *library = installed ? open_installed(name) : dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
             if (library)
@@ -106,8 +119,8 @@ static void *open_cublas(void) {
     return NULL;
 }
 
-gs_reason gs_load_cublas(void) {
-    void *library = open_cublas();
+gs_reason gs_load_cublas(int capability) {
+    void *library = open_cublas(capability);
     if (!library)
         return GS_NO_CUBLAS;
     bool complete = true;
@@ -119,14 +132,24 @@ gs_reason gs_load_cublas(void) {
     return complete ? GS_OK : GS_NO_CUBLAS;
 }
 
-/* The copy beside cuBLAS is of the same release, which matters when cuBLAS came from a Python wheel. */
+/* The copy beside cuBLAS is of the same release. CUDA 12's wheels give each library a folder of its own. */
+static void *open_beside_cublas(const char *name) {
+    Dl_info cublas;
+    const char *slash = dladdr((void *)gs_api.cublasCreate, &cublas) ? strrchr(cublas.dli_fname, '/') : NULL;
+    if (!slash)
+        return NULL;
+    const size_t length = (size_t)(slash - cublas.dli_fname);
+    char in_wheel[64];
+    snprintf(in_wheel, sizeof in_wheel, "../../cusolver/lib/%s", name);
+    void *library = open_in(cublas.dli_fname, length, name);
+    return library || !strstr(cublas.dli_fname, "/cublas/lib/") ? library
+                                                                : open_in(cublas.dli_fname, length, in_wheel);
+}
+
 static void *open_cusolver(void) {
     const char *name = toolkits[toolkit].cusolver;
     void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-    Dl_info cublas;
-    if (!library && dladdr((void *)gs_api.cublasCreate, &cublas) && strrchr(cublas.dli_fname, '/'))
-        library =
-            open_in(cublas.dli_fname, (size_t)(strrchr(cublas.dli_fname, '/') - cublas.dli_fname), name);
+    library = library ? library : open_beside_cublas(name);
     return library ? library : open_installed(name);
 }
 

@@ -127,9 +127,10 @@ typedef struct {
 
 extern gs_cuda_api gs_api;
 
-/* Each fills its part of gs_api, in this order, or says why it cannot. */
+/* Each fills its part of gs_api, in this order, or says why it cannot. `capability` is that of the oldest GPU
+ * to be used, such as 70 for 7.0. */
 gs_reason gs_load_driver(void);
-gs_reason gs_load_cublas(void);
+gs_reason gs_load_cublas(int capability);
 gs_reason gs_load_cusolver(void);
 
 enum { GS_ATTEMPTS = 2 }; /* a second failure tells a GPU that is gone from a passing fault */

@@ -7,6 +7,7 @@
 #include "src/runtime/report.h"
 #include "src/runtime/system.h"
 
+#include <limits.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 
@@ -22,6 +23,8 @@ static atomic_int assigned_count;
 /* The GPUs that this process may use, and a bit for each that it has been assigned or has tried. */
 static gs_device_list usable;
 static _Atomic uint64_t claimed;
+/* Among those that were assigned at first, such as 70 for compute capability 7.0. */
+static int oldest_capability = INT_MAX;
 
 int gs_device_count(void) {
     return assigned_count;
@@ -49,6 +52,17 @@ static bool move_to_next_gpu(gs_device_assignment *assignment) {
     return false;
 }
 
+/* A GPU that does not answer is left to fail its own start. */
+static void note_capability(int ordinal) {
+    CUdevice handle = 0;
+    int major = 0;
+    int minor = 0;
+    if (GS_CUDA(cuDeviceGet, &handle, ordinal) &&
+        GS_CUDA(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle) &&
+        GS_CUDA(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle))
+        oldest_capability = (int)gs_min(oldest_capability, 10 * major + minor);
+}
+
 static gs_reason list_devices(void) {
     CUresult status = gs_api.cuInit(0);
     if (!gs_succeeded((int)status, "cuInit")) /* not initialised: the parent of this process used CUDA */
@@ -70,8 +84,10 @@ static gs_reason list_devices(void) {
     for (int i = 0; i < count && ranks->local_count > 1; i++)
         gs_log(GS_LOG_INFO, "local rank %d of %d takes GPU %d; ranks on it: %d", ranks->local_rank,
                ranks->local_count, assigned[i].ordinal, assigned[i].sharers);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         claim(assigned[i].ordinal);
+        note_capability(assigned[i].ordinal);
+    }
     if (usable.count == 0)
         for (; usable.count < gs_min(visible, GS_MAX_DEVICES); usable.count++)
             usable.ordinal[usable.count] = usable.count;
@@ -214,6 +230,10 @@ static gs_reason describe_device(gs_queue *queue) {
     return GS_OK;
 }
 
+static gs_reason load_cublas(void) {
+    return gs_load_cublas(oldest_capability);
+}
+
 static gs_reason start_blas(gs_queue *queue) {
     bool ok = true;
     for (int i = 0; ok && i < GS_STREAMS; i++)
@@ -255,7 +275,7 @@ static const struct {
     {GS_STAGE_NONE, .for_device = describe_device},
     {GS_STAGE_NONE, .for_process = start_nvtx},
     {GS_STAGE_DRIVER, .for_process = start_proofs},
-    {GS_STAGE_DRIVER, .for_process = gs_load_cublas},
+    {GS_STAGE_DRIVER, .for_process = load_cublas},
     {GS_STAGE_BLAS, .for_queue = start_blas},
     {GS_STAGE_KERNELS, .for_device = load_kernels},
     {GS_STAGE_KERNELS, .for_process = gs_load_cusolver},

@@ -38,6 +38,7 @@ typedef struct {
     double min_intensity;      /* negative if unset */
     int startup;               /* gs_startup */
     char *cpu_blas;            /* paths joined by ':', or NULL */
+    char *cuda_libraries;      /* folders joined by ':', or NULL */
     gs_device_list devices;
     int gpus;        /* how many of them a process uses, at most */
     int scalapack;   /* gs_scalapack_mode */

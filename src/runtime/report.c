@@ -133,10 +133,10 @@ static bool deliver(const char *path, const char *text) {
     return is_own_file && gs_job_ranks()->count > 1 ? write_as_rank(path, text) : gs_write_text(path, text);
 }
 
-void gs_report_write(void) {
-    gs_report *report = owed && gs_options.report.wanted ? calloc(1, sizeof *report) : NULL;
+char *gs_report_text(bool as_json) {
+    gs_report *report = calloc(1, sizeof *report);
     if (!report)
-        return;
+        return NULL;
     report->processes = 1;
     for (const gpu_counters *gpu = gpus; gpu < gpus + GS_MOST_GPUS; gpu++)
         if (gpu->name)
@@ -151,13 +151,20 @@ void gs_report_write(void) {
                             1e-9 * (double)count->nanoseconds[true]};
     }
     report->call_seconds = 1e-9 * (double)call_nanoseconds;
+    char *text = gs_format_report(report, as_json);
+    free(report);
+    return text;
+}
+
+void gs_report_write(void) {
+    if (!owed || !gs_options.report.wanted)
+        return;
     char *path = gs_destination_path(&gs_options.report);
-    char *text = gs_format_report(report, path != NULL);
+    char *text = gs_report_text(path != NULL);
     if (text && !deliver(path, text) && path) {
         gs_log(GS_LOG_WARN, "cannot write GPUSHIM_REPORT %s: %m; the report follows on stderr", path);
         gs_write_text(NULL, text);
     }
     free(text);
     free(path);
-    free(report);
 }

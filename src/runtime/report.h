@@ -49,5 +49,8 @@ void gs_report_count_gpu_call(int index);
 /* Forgets everything: a forked child reports only its own calls. */
 void gs_report_reset(void);
 
+/* The report so far, as JSON or a table, to be freed. NULL if there is no memory for it. */
+char *gs_report_text(bool as_json);
+
 /* Writes the report, if one is wanted and owed. */
 void gs_report_write(void);

@@ -97,8 +97,10 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
 /* It claims the size of a data-centre card. */
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
     FAKE_CALL(dev, CUDA_ERROR_UNKNOWN);
-    static const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
+    const ldiv_t capability = ldiv(fake_setting("FAKE_GPU_CAPABILITY", 90), 10);
+    const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = (int)capability.quot,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = (int)capability.rem,
         [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 132,
         [CU_DEVICE_ATTRIBUTE_CLOCK_RATE] = 1980000,
         [CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO] = 2,

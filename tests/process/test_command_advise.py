@@ -82,6 +82,23 @@ def test_slow_fp64_loses_its_calls():
     assert row(advise(products(200), "--gpu", "T4"), "dgemm")[4] == "0"
 
 
+@pytest.mark.parametrize(
+    ("printed", "listed"),
+    [
+        ("NVIDIA A100-PCIE-40GB", "A100 PCIe 40GB"),
+        ("NVIDIA A100 80GB PCIe", "A100 PCIe"),
+        ("NVIDIA A100-SXM4-40GB", "A100 40GB"),
+        ("NVIDIA H100 80GB HBM3", "H100"),
+        ("NVIDIA H100 NVL", "H100 NVL"),
+        ("Tesla V100-PCIE-16GB", "V100 PCIe"),
+        ("Tesla V100S-PCIE-32GB", "V100S PCIe"),
+        ("NVIDIA RTX 6000 Ada Generation", "RTX 6000 Ada"),
+    ],
+)
+def test_a_card_may_be_named_as_nvidia_smi_prints_it(printed, listed):
+    assert re.search(rf"\b{listed}\b", advise(products(200), "--gpu", printed))
+
+
 def test_the_speedup_is_that_of_the_whole_run():
     """Calls this long wait for the start, which with the exit is most of what remains."""
     record = profile([products(4, 2)])

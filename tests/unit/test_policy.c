@@ -139,6 +139,15 @@ TEST(the_call_that_begins_the_start_gives_way_in_a_busy_program_only) {
     assert_int_equal(decide(automatic, data_centre(16), busy, work).action, GS_STAY_AND_START);
 }
 
+TEST(the_prior_knows_each_generations_lanes) {
+    static const int lanes[][3] = {{5, 0, 128}, {5, 2, 128}, {6, 0, 64}, {6, 1, 128}, {6, 2, 128},
+                                   {7, 0, 64},  {7, 5, 64},  {8, 0, 64}, {8, 6, 128}, {12, 0, 128}};
+    const double each = gs_gpu_prior(9, 0, 1, 1e9, 2, 1e12).flops[0] / 128;
+    for (size_t i = 0; i < sizeof lanes / sizeof *lanes; i++)
+        assert_int_equal(gs_gpu_prior(lanes[i][0], lanes[i][1], 1, 1e9, 2, 1e12).flops[0] / each,
+                         lanes[i][2]);
+}
+
 TEST(a_call_waits_for_a_busy_gpu_only_if_it_still_wins) {
     gs_work work = product(GS_D, 2048, 2048, 2048);
     assert_int_equal(decide(automatic, data_centre(16), (gs_gpu_state){.queue_seconds = 0.005}, work).action,
@@ -199,6 +208,7 @@ int main(void) {
         cmocka_unit_test(a_call_waits_for_a_start_that_is_nearly_done_and_no_longer_than_it_saves),
         cmocka_unit_test(calls_give_way_to_a_start_that_has_no_core_once_they_keep_coming),
         cmocka_unit_test(the_call_that_begins_the_start_gives_way_in_a_busy_program_only),
+        cmocka_unit_test(the_prior_knows_each_generations_lanes),
         cmocka_unit_test(a_call_waits_for_a_busy_gpu_only_if_it_still_wins),
         cmocka_unit_test(the_fixed_rule_offloads_at_or_above_both_thresholds),
         cmocka_unit_test(a_mode_outranks_everything),

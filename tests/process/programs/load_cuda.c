@@ -2,6 +2,7 @@
  * GPU. Prints the file of each, or the reason for giving up. */
 #include "src/device/api.h"
 #include "src/runtime/log.h"
+#include "src/runtime/options.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -10,6 +11,8 @@
 
 #define NAME(id, name) name,
 static const char *const reasons[] = {GS_REASONS(NAME)};
+
+gs_settings gs_options;
 
 void gs_log(gs_log_level level, const char *format, ...) {
     (void)level;
@@ -30,7 +33,7 @@ int main(void) {
     gs_reason reason = gs_load_driver();
     if (!show(reason, (void *)gs_api.cuInit))
         return 0;
-    reason = gs_load_cublas();
+    reason = gs_load_cublas(90);
     if (!show(reason, (void *)gs_api.cublasCreate))
         return 0;
     reason = gs_load_cusolver();
