@@ -1,10 +1,10 @@
 #include "src/cli/problems.h"
 
+#include "src/cli/cli.h"
 #include "src/cli/library.h"
 #include "src/runtime/system.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,11 +15,20 @@ typedef void fortran_routine(ref, ref, ref, ref, ref, ref, ref, ref, ref, ref, r
 
 #define CALL(routine, ...) call(routine, (ref[MOST_ARGUMENTS]){__VA_ARGS__})
 
+bool gs_uses_numpys_library(void) {
+    const char *chosen = getenv("GPUSHIM_CPU_BLAS");
+    return chosen && strstr(chosen, "libscipy_openblas64_");
+}
+
+char *gs_symbol_to_call(gs_routine routine) {
+    return gs_format(gs_uses_numpys_library() ? "scipy_%s_64_" : "%s_", gs_routine_name(routine));
+}
+
 /* The arguments left over are the hidden lengths of the options, or are ignored. */
 static double call(gs_routine routine, ref *a) {
-    char name[32];
-    snprintf(name, sizeof name, "%s_", gs_routine_name(routine));
+    char *name = gs_symbol_to_call(routine);
     fortran_routine *function = gs_library_symbol(name);
+    free(name);
     for (int i = 0; i < MOST_ARGUMENTS; i++)
         a[i] = a[i] ? a[i] : (ref)1;
     double start = gs_now();

@@ -11,6 +11,11 @@ typedef struct {
     int64_t m, n, k;
 } gs_problem;
 
+/* The OpenBLAS in NumPy's wheel may be the only one on a machine. It has names of its own, with 64-bit
+ * integers. The caller may free the name. */
+bool gs_uses_numpys_library(void);
+char *gs_symbol_to_call(gs_routine routine);
+
 /* The seconds that one call takes, on fresh operands. Negative if it failed or memory ran out. */
 double gs_time_problem(const gs_problem *problem);
 

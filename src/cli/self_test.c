@@ -73,7 +73,7 @@ static void ask_driver(gs_self_test *test) {
 }
 
 static void note_cpu_library(gs_self_test *test, int index) {
-    const char *name = gs_format("%s_", test->call[index].routine);
+    const char *name = gs_symbol_to_call(calls[index].routine);
     const gs_notice *bound = gs_notices_of(GS_NOTICE_BOUND);
     while (bound->subject && strcmp(bound->subject, name) != 0)
         bound++;
@@ -82,7 +82,7 @@ static void note_cpu_library(gs_self_test *test, int index) {
     snprintf(test->call[index].cpu_library, GS_TEST_TEXT, "%s", bound->detail);
     void *library = dlopen(test->call[index].cpu_library, RTLD_LAZY | RTLD_NOLOAD);
     void *routine = library ? dlsym(library, name) : NULL;
-    test->call[index].width = routine ? gs_probe_width(routine) : 0;
+    test->call[index].width = !routine ? 0 : gs_uses_numpys_library() ? 8 : gs_probe_width(routine);
 }
 
 static void work(void *argument) {
@@ -128,8 +128,8 @@ const gs_self_test *gs_run_self_test(void) {
 }
 
 gs_fault gs_fault_of(gs_reason reason) {
-    static const char install[] =
-        "Install the CUDA 12 or 13 libraries, or put their folder on LD_LIBRARY_PATH.";
+    static const char install[] = "Install the CUDA 12 or 13 libraries (with pip: nvidia-cusolver-cu12), or "
+                                  "put their folder on LD_LIBRARY_PATH.";
     switch (reason) {
     case GS_NO_DRIVER:
         return (gs_fault){"no NVIDIA driver: libcuda.so.1 is missing, or is a stub",
@@ -139,7 +139,7 @@ gs_fault gs_fault_of(gs_reason reason) {
     case GS_NO_GPU:
         return (gs_fault){"the driver offers no usable GPU", "Check nvidia-smi and CUDA_VISIBLE_DEVICES."};
     case GS_NO_CUBLAS:
-        return (gs_fault){"no cuBLAS that this driver can run could be loaded", install};
+        return (gs_fault){"no cuBLAS that this driver can run on this GPU could be loaded", install};
     case GS_NO_CUSOLVER:
         return (gs_fault){"cuSOLVER could not be loaded, so LAPACK stays on the CPU", install};
     case GS_OUT_OF_MEMORY:

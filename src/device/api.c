@@ -79,12 +79,12 @@ static void *open_in_any(const char *folders, const char *name) {
     return library;
 }
 
-/* Wherever the loader finds it, else in a folder that the user names, the toolkit of this build, or one in
- * the usual places. NVIDIA's libraries find what they depend on by their own run paths. */
+/* In a folder that the user names; else wherever the loader finds it; else in the toolkit of this build, or
+ * one in the usual places. NVIDIA's libraries find what they depend on by their own run paths. */
 static void *open_installed(const char *name) {
-    const char *folders[] = {gs_options.cuda_libraries, GS_CUDA_LIBRARY_DIR, "/usr/local/cuda/lib64",
-                             toolkits[toolkit].folder};
-    void *library = open_library(name);
+    const char *folders[] = {GS_CUDA_LIBRARY_DIR, "/usr/local/cuda/lib64", toolkits[toolkit].folder};
+    void *library = open_in_any(gs_options.cuda_libraries, name);
+    library = library ? library : open_library(name);
     for (size_t i = 0; !library && i < sizeof folders / sizeof *folders; i++)
         library = open_in_any(folders[i], name);
     return library;

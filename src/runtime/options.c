@@ -145,7 +145,7 @@ static const option table[] = {
     {"STARTUP", read_choice, &gs_options.startup, "auto", STARTUPS, "when CUDA starts"},
     {"CPU_BLAS", read_string, &gs_options.cpu_blas, NULL, "paths joined by ':'", "the CPU libraries to use"},
     {"CUDA_LIBRARIES", read_string, &gs_options.cuda_libraries, NULL, "folders joined by ':'",
-     "where to look for cuBLAS and cuSOLVER if the loader has none"},
+     "where to look first for cuBLAS and cuSOLVER"},
     {"DEVICES", read_devices, &gs_options.devices, "all", "all, or a list such as 0,2 of numbers up to 63",
      "the GPUs to choose from"},
     {"GPUS", read_gpus, &gs_options.gpus, "1", "all, or a whole number from 1 to 16",

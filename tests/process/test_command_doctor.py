@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
+from environments import copy_fake
 from harness import BUILD, FAKE, OPENBLAS, OPENBLAS64, build
 from test_command import gpushim
 
@@ -132,3 +134,22 @@ def test_a_caller_that_cannot_be_told_is_a_note():
 def test_missing_hashing_is_only_a_note(tmp_path):
     (tmp_path / "libxxhash.so.0").write_text("not a library")
     assert "note     hashing" in gpushim("doctor", LD_LIBRARY_PATH=f"{tmp_path}:{FAKE['LD_LIBRARY_PATH']}").stdout
+
+
+@pytest.mark.parametrize(("capability", "cublas", "cusolver"), [(70, 12, 11), (75, 13, 12)])
+def test_the_libraries_are_the_newest_that_support_the_card(capability, cublas, cusolver, tmp_path):
+    for name in ("cuda.so.1", "cublas.so.12", "cublas.so.13", "cusolver.so.11", "cusolver.so.12"):
+        copy_fake(name.split(".")[0], tmp_path / f"lib{name}")
+    settings = {"LD_LIBRARY_PATH": tmp_path, "FAKE_GPU_DRIVER": 13000, "FAKE_GPU_CAPABILITY": capability}
+    text = gpushim("doctor", **settings).stdout
+    assert re.findall(r"ok +cu\w+ .*/lib(.*)", text) == [f"cublas.so.{cublas}", f"cusolver.so.{cusolver}"]
+
+
+def test_cusolver_is_of_the_same_release_as_a_cublas_from_a_wheel(tmp_path):
+    """As when PyTorch has loaded its own."""
+    copy_fake("cuda", tmp_path / "nvidia/cublas/lib/libcuda.so.1")
+    cublas = copy_fake("cublas", tmp_path / "nvidia/cublas/lib/libcublas.so.12")
+    cusolver = copy_fake("cusolver", tmp_path / "nvidia/cusolver/lib/libcusolver.so.11")
+    settings = {"LD_LIBRARY_PATH": cublas.parent, "FAKE_GPU_DRIVER": 12040}
+    text = gpushim("doctor", **settings).stdout
+    assert Path(re.search(r"ok +cuSOLVER +(.*)", text)[1]).resolve() == cusolver

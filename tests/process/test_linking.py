@@ -49,7 +49,9 @@ def test_it_exports_all_of_blas_and_nothing_it_could_bind_wrongly():
     in_rows |= {f"cblas_{precision}copy" for precision in "sdcz"}
     plain = {re.sub(r"^scipy_|64_$", "", name) for name in exported(SHIM) - blas}
     assert [
-        name for name in plain - in_rows if not re.fullmatch(r"getenv|pilaenv_|gpushim_\w+|(p\w+_@)?GPUSHIM_SCALAPACK", name)
+        name
+        for name in plain - in_rows
+        if not re.fullmatch(r"getenv|pilaenv_|gpushim_\w+|(p\w+_@)?GPUSHIM_SCALAPACK", name)
     ] == []
 
 

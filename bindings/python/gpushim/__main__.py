@@ -21,6 +21,7 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"gpushim: {error}")
     flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]  # as multiprocessing does
+    flags += ["-u"] if getattr(sys.stdout, "write_through", False) else []
     os.execv(sys.executable, [sys.executable, *flags, *arguments])
 
 

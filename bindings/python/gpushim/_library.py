@@ -20,6 +20,7 @@ def name_cuda_wheels() -> None:
     folders = [
         str(folder.resolve())
         for entry in sys.path
+        if Path(entry).resolve() != PREFIX.parent
         for wheel in ("cu13", "cublas", "cusolver")
         if (folder := Path(entry, "nvidia", wheel, "lib")).is_dir()
     ]
