@@ -3,6 +3,8 @@
 static const double SPIN_SECONDS = 0.1;
 /* Calls that we never see may wake the threads all the same. Then this share of the copies' time is lost. */
 static const double SHARE_OF_COPIES = 0.25;
+/* A trial of the CPU wakes them too, but only a trial mends a wrong estimate. One in this many is made. */
+enum { TRIALS_FOR_ONE = 10 };
 
 /* A call raises the credit to no more than its own copies take, so it never pays for another like it, whose
  * trials of the CPU would then end. */
@@ -15,7 +17,8 @@ gs_verdict gs_avoid_spinning(gs_spinning *spinning, gs_verdict verdict, double n
         return verdict;
     }
     spinning->until = now + times.cpu + SPIN_SECONDS;
-    if (times.gpu >= spinning->credit)
+    if (times.gpu >= spinning->credit ||
+        (verdict.reason == GS_TRIAL && ++spinning->trials % TRIALS_FOR_ONE == 0))
         return verdict;
     spinning->credit -= times.gpu;
     return (gs_verdict){.action = GS_OFFLOAD, .times = times, .patience = times.gpu};

@@ -30,6 +30,10 @@ TEST(a_trial_of_the_cpu_is_never_diverted_by_its_own_class) {
     assert_int_equal(diversions(100, (gs_verdict){GS_STAY, GS_TRIAL, .times = product.times}, 0.04), 0);
 }
 
+TEST(a_short_call_still_gets_some_trials_of_the_cpu) {
+    assert_int_equal(diversions(4, (gs_verdict){GS_STAY, GS_TRIAL, .times = pass.times}, 0.04), 18);
+}
+
 TEST(diverted_calls_take_at_most_a_quarter_of_the_time_of_the_others_copies) {
     gs_spinning spinning = {0};
     double copies = 0;
@@ -51,6 +55,7 @@ int main(void) {
         cmocka_unit_test(a_short_call_between_long_ones_follows_them_once_it_has_been_in_their_way),
         cmocka_unit_test(it_stays_if_the_threads_are_asleep_again_before_the_next_long_call),
         cmocka_unit_test(a_trial_of_the_cpu_is_never_diverted_by_its_own_class),
+        cmocka_unit_test(a_short_call_still_gets_some_trials_of_the_cpu),
         cmocka_unit_test(diverted_calls_take_at_most_a_quarter_of_the_time_of_the_others_copies),
     };
     return cmocka_run_group_tests_name("spinning", tests, NULL, NULL);
