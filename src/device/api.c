@@ -79,12 +79,19 @@ static void *open_in_any(const char *folders, const char *name) {
     return library;
 }
 
-/* In a folder that the user names; else wherever the loader finds it; else in the toolkit of this build, or
- * one in the usual places. NVIDIA's libraries find what they depend on by their own run paths. */
+static void *open_loaded(const char *name) {
+    return dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+static void *open_chosen(const char *name) {
+    return open_in_any(gs_options.cuda_libraries, name);
+}
+
+/* Wherever the loader finds it, else in the toolkit of this build, or one in the usual places. NVIDIA's
+ * libraries find what they depend on by their own run paths. */
 static void *open_installed(const char *name) {
     const char *folders[] = {GS_CUDA_LIBRARY_DIR, "/usr/local/cuda/lib64", toolkits[toolkit].folder};
-    void *library = open_in_any(gs_options.cuda_libraries, name);
-    library = library ? library : open_library(name);
+    void *library = open_library(name);
     for (size_t i = 0; !library && i < sizeof folders / sizeof *folders; i++)
         library = open_in_any(folders[i], name);
     return library;
@@ -105,13 +112,14 @@ gs_reason gs_load_driver(void) {
 
 /* A copy that the program has loaded comes first, whatever its version: it costs no time and no memory. */
 static void *open_cublas(int capability) {
-    for (int installed = 0; installed < 2; installed++) {
+    void *(*const ways[])(const char *) = {open_loaded, open_chosen, open_installed};
+    for (size_t way = 0; way < sizeof ways / sizeof *ways; way++) {
         for (toolkit = 0; toolkit < TOOLKIT_COUNT; toolkit++) {
             const char *name = toolkits[toolkit].cublas;
             if (driver_version < toolkits[toolkit].least_driver ||
                 capability < toolkits[toolkit].least_capability)
                 continue;
-            void *library = installed ? open_installed(name) : dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+            void *library = ways[way](name);
             if (library)
                 return library;
         }
@@ -148,8 +156,9 @@ static void *open_beside_cublas(const char *name) {
 
 static void *open_cusolver(void) {
     const char *name = toolkits[toolkit].cusolver;
-    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    void *library = open_loaded(name);
     library = library ? library : open_beside_cublas(name);
+    library = library ? library : open_chosen(name);
     return library ? library : open_installed(name);
 }
 

@@ -145,6 +145,17 @@ def test_the_libraries_are_the_newest_that_support_the_card(capability, cublas, 
     assert re.findall(r"ok +cu\w+ .*/lib(.*)", text) == [f"cublas.so.{cublas}", f"cusolver.so.{cusolver}"]
 
 
+def test_a_folder_that_is_named_outranks_a_newer_release(tmp_path):
+    named = [
+        copy_fake("cublas", tmp_path / "a/libcublas.so.12"),
+        copy_fake("cusolver", tmp_path / "b/libcusolver.so.11"),
+    ]
+    text = gpushim(
+        "doctor", "--cuda-libraries", f"/no/such::{tmp_path}/a:{tmp_path}/b", FAKE_GPU_DRIVER=13000, **FAKE
+    ).stdout
+    assert re.findall(r"ok +cu\w+ +(.*)", text) == list(map(str, named))
+
+
 def test_cusolver_is_of_the_same_release_as_a_cublas_from_a_wheel(tmp_path):
     """As when PyTorch has loaded its own."""
     copy_fake("cuda", tmp_path / "nvidia/cublas/lib/libcuda.so.1")

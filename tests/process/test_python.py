@@ -136,16 +136,14 @@ def test_a_bad_option_is_refused_and_changes_nothing(python, option, warning):
     """
     result = script(python, text, **FORCED)
     assert_offloaded(result, ["dgemm"])
-    assert warning in result.stderr
+    assert result.stderr.count(warning) == 1
 
 
-def test_a_promised_array_is_sent_once_and_cannot_be_written(python):
+def test_a_promised_array_is_sent_once_until_the_block_ends(python):
     text = """
         a, x = np.ones((1000, 1000)), np.ones(1000)
         with gpushim.unchanged(a):
             assert (a @ x + a @ x + x @ a == 3000).all()
-            with pytest.raises(ValueError, match="read-only"):
-                a[0] = 0
         print(gpushim.report()["routines"]["dgemv"]["cache_hits"])
         a[500, 1] = 2
         print((a @ x)[500])
@@ -166,7 +164,7 @@ def test_a_promised_array_is_sent_once_and_cannot_be_written(python):
     ids=["cu13", "cu12"],
 )
 def test_nvidias_wheels_are_found(own_python, driver, cublas, cusolver, beside, tmp_path):
-    """Those beside it need no help from Python. Either kind outranks the system's toolkit."""
+    """Those beside it need no help from Python."""
     site = site_packages(own_python) if beside else tmp_path / "other"
     wheels = [copy_fake("cublas", site / "nvidia" / cublas), copy_fake("cusolver", site / "nvidia" / cusolver)]
     copy_fake("cuda", tmp_path / "driver/libcuda.so.1")

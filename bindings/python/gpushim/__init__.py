@@ -61,15 +61,22 @@ def table() -> str:
     return _report_text(as_json=False)
 
 
+def _as_text(value: object) -> str:
+    return "" if value is None else ("on" if value else "off") if isinstance(value, bool) else str(value)
+
+
 def _set_option(variable: str, text: str) -> bool:
     return bool(_library.functions().gpushim_set_option(os.fsencode(variable), os.fsencode(text)) == 0)
 
 
-def _restore_option(variable: str, text: str | None) -> None:
+def _set_variable(variable: str, text: str | None) -> None:
     if text is None:
         os.environ.pop(variable, None)
     else:
         os.environ[variable] = text
+
+
+def _restore_option(variable: str, text: str | None) -> None:
     if not _set_option(variable, text or ""):
         _set_option(variable, "")
 
@@ -78,17 +85,19 @@ def _restore_option(variable: str, text: str | None) -> None:
 def options(**values: str | float | os.PathLike[str] | None) -> Iterator[None]:
     """Sets GPUSHIM_ variables inside a block, as in `with options(mode="gpu", memory="8G")`. None is the default.
 
-    They hold for all threads, none of which may be in a BLAS call as the block begins or ends, and for the
-    processes that are started inside it.
+    They hold for the whole process, and for those that are started inside the block. So blocks must nest, even
+    across threads, and no thread may be in a BLAS call as one begins or ends.
     """
+    texts = {"GPUSHIM_" + name.upper().removeprefix("GPUSHIM_"): _as_text(value) for name, value in values.items()}
+    before = {variable: os.environ.get(variable) for variable in texts}
     with ExitStack() as undo:
-        for name, value in values.items():
-            variable = "GPUSHIM_" + name.upper().removeprefix("GPUSHIM_")
-            text = "" if value is None else ("on" if value else "off") if isinstance(value, bool) else str(value)
+        for variable, text in texts.items():
+            undo.callback(_set_variable, variable, before[variable])
+            _set_variable(variable, text)
+        for variable, text in texts.items():  # only now, since this may start CUDA, which reads the environment
             if not _set_option(variable, text):
-                raise ValueError(f"gpushim refuses {name}={value!r}; its warning says what it accepts")
-            undo.callback(_restore_option, variable, os.environ.get(variable))
-            os.environ[variable] = text
+                raise ValueError(f"gpushim refuses {variable}={text!r}; its warning says what it accepts")
+            undo.callback(_restore_option, variable, before[variable])
         yield
 
 
@@ -96,20 +105,18 @@ def options(**values: str | float | os.PathLike[str] | None) -> Iterator[None]:
 def unchanged(array: NDArray[Any]) -> Iterator[None]:
     """Promises that a contiguous array does not change inside the block, so that it is sent to the GPU only once.
 
-    The array is read-only meanwhile. Writing to it through another view gives wrong results.
+    Nothing checks that. Any write to it meanwhile, as by SciPy's overwrite_a, gives wrong results.
     """
     library = _library.functions()
     if not array.flags.forc or array.nbytes == 0:
         raise ValueError("only a contiguous array that has elements can be promised; for a slice, promise its base")
     start = ctypes.c_void_p(array.ctypes.data)
-    with ExitStack() as undo:
-        if library.gpushim_promise_unchanged(start, ctypes.c_size_t(array.nbytes)) != 0:
-            raise RuntimeError("gpushim keeps at most 256 promises at once")
-        undo.callback(library.gpushim_end_promise, start)
-        if array.flags.writeable:
-            array.setflags(write=False)
-            undo.callback(array.setflags, write=True)
+    if library.gpushim_promise_unchanged(start, ctypes.c_size_t(array.nbytes)) != 0:
+        raise RuntimeError("gpushim keeps at most 256 promises at once")
+    try:
         yield
+    finally:
+        library.gpushim_end_promise(start)
 
 
 def release_memory() -> None:
