@@ -16,6 +16,14 @@ write_pkg_config(gpushim.pc ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/shim/inc
 write_pkg_config(${generated}/gpushim.pc [[${pcfiledir}/..]] "\${libdir}/${lib_to_include}")
 install(FILES ${generated}/gpushim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+function(write_julia_script output library)
+  configure_file(bindings/julia/gpushim.jl.in ${output} @ONLY)
+endfunction()
+file(RELATIVE_PATH data_to_lib ${CMAKE_INSTALL_FULL_DATADIR}/gpushim ${CMAKE_INSTALL_FULL_LIBDIR})
+write_julia_script(gpushim.jl libgpushim.so)
+write_julia_script(${generated}/gpushim.jl ${data_to_lib}/libgpushim.so)
+install(FILES ${generated}/gpushim.jl DESTINATION ${CMAKE_INSTALL_DATADIR}/gpushim)
+
 # Link options precede all libraries, so gpushim comes before any BLAS, and --as-needed cannot drop it.
 target_link_options(gpushim_installed INTERFACE
   "$<INSTALL_INTERFACE:LINKER:--push-state,--no-as-needed,$<TARGET_FILE:gpushim::gpushim>,--pop-state>")

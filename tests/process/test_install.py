@@ -72,6 +72,7 @@ def test_only_the_product_is_installed(prefix):
         f"{lib}/pkgconfig/gpushim.pc",
         "share/doc/gpushim/README.md",
         *(f"share/doc/gpushim/docs/{page.name}" for page in (ROOT / "docs").iterdir() if page.suffix != ".in"),
+        "share/gpushim/gpushim.jl",
         "share/man/man1/gpushim.1",
     }
 
