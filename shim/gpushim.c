@@ -2,6 +2,7 @@
 #include "shim/include/gpushim.h"
 #pragma GCC visibility pop
 
+#include "shim/jumps.h"
 #include "src/cache/promise.h"
 #include "src/route/dispatch.h"
 #include "src/route/lifecycle.h"
@@ -9,9 +10,6 @@
 #include "src/runtime/log.h"
 #include "src/runtime/signals.h"
 #include "src/runtime/tally.h"
-
-/* Of every exported name, in jumps.S. */
-extern gs_symbol gs_symbols[], gs_symbols_end[];
 
 /* Makes the next call of each name work out its gate again. */
 static void reset_gates(void) {

@@ -365,6 +365,7 @@ by_caller: /* x16 is the gs_symbol, x30 the return address. x8 may point at room
     .else
     .quad \plain\()_past_gate, 0, .Lcpu_routine
     .endif
+    .quad 0
 
     .text
     .p2align 5
@@ -478,6 +479,10 @@ mark gs_symbols
 #include "src/call/routines.def"
 #include "src/call/cpu_routines.def"
 #include "shim/forwarded.def"
+/* What libblastrampoline's lbt_forward calls to learn a library's suffix, width and conventions. */
+.irp name, isamax_64_, sdot_64_, cdotc_64_, zdotc_64_, cblas_zdotc_sub64_
+function \name, , 8, 0
+.endr
 mark gs_symbols_end
 
 /* The linker exports a program's own error handlers only if a library on its command line refers to them. */

@@ -20,10 +20,13 @@
 
 #include <stddef.h>
 
+/* Of every name that jumps.S exports. */
+extern gs_symbol gs_symbols[], gs_symbols_end[];
+
 _Static_assert(offsetof(gs_symbol, routine) == 0 && offsetof(gs_symbol, bindings) == GS_SYMBOL_BINDINGS &&
                    offsetof(gs_symbol, gate) == GS_SYMBOL_GATE && offsetof(gs_symbol, name) == 24 &&
                    offsetof(gs_symbol, entry) == GS_SYMBOL_ENTRY &&
-                   offsetof(gs_symbol, tally) == GS_SYMBOL_TALLY && sizeof(gs_symbol) == 80,
+                   offsetof(gs_symbol, tally) == GS_SYMBOL_TALLY && sizeof(gs_symbol) == 88,
                "jumps.S lays out gs_symbol");
 _Static_assert(offsetof(gs_binding, start) == GS_BINDING_START &&
                    offsetof(gs_binding, size) == GS_BINDING_SIZE &&

@@ -1,6 +1,7 @@
 #include "src/cpu/bind.h"
 
 #include "src/call/cpu_routine.h"
+#include "src/cpu/forwarder.h"
 #include "src/cpu/search.h"
 #include "src/cpu/width.h"
 #include "src/runtime/log.h"
@@ -125,6 +126,8 @@ static bool is_outside_blas(const gs_symbol *symbol) {
 
 /* A BLAS name that may be missing is searched for by its helper. */
 static gs_found search(const gs_symbol *symbol, const void *caller) {
+    if (symbol->assigned)
+        return (gs_found){symbol->assigned, GS_FOR_EVERYONE};
     gs_modules modules = gs_modules_list();
     const gs_module *module = gs_module_at(&modules, caller);
     const char *name = symbol->fallback ? symbol->helper : symbol->name;
@@ -147,12 +150,15 @@ static void choose_routines(gs_binding *binding, const gs_symbol *symbol, void *
     if (is_outside_blas(symbol)) {
         binding->routine = found ? found : symbol->fallback;
     } else if (symbol->fallback) {
-        binding->own = gs_symbol_beside(found, symbol->name);
-        binding->uses_fallback = !binding->own || !has_trusted_extensions(binding->own);
+        void *own = gs_symbol_beside(found, symbol->name);
+        binding->own = gs_relay_to(symbol, own);
+        binding->is_relayed = binding->own != own;
+        binding->uses_fallback = !own || !has_trusted_extensions(own);
         binding->routine = binding->uses_fallback ? symbol->fallback : binding->own;
         binding->helper = found;
     } else {
-        binding->routine = found;
+        binding->routine = gs_relay_to(symbol, found);
+        binding->is_relayed = binding->routine != found;
         binding->helper = symbol->helper ? gs_symbol_beside(found, symbol->helper) : NULL;
     }
 }
@@ -183,6 +189,21 @@ gs_binding *gs_bind(gs_symbol *symbol, const void *caller) {
     return binding;
 }
 
+bool gs_assign(gs_symbol *symbol, void *routine) {
+    void *found = symbol->fallback ? gs_symbol_beside(routine, symbol->helper) : routine;
+    if (!found)
+        return false;
+    symbol->assigned = found;
+    if (symbol->bindings)
+        gs_bind(symbol, NULL);
+    return true;
+}
+
+void gs_probe_again(const gs_symbol *symbol) {
+    for (gs_binding *binding = symbol->bindings; binding; binding = binding->next)
+        binding->is_probed = false;
+}
+
 /* What is found beside a routine stays loaded as long as that does. */
 void gs_probe_library(gs_binding *binding) {
     static const char *const openblas[] = {
@@ -193,7 +214,7 @@ void gs_probe_library(gs_binding *binding) {
         return;
     const sigset_t mask = gs_block_signals();
     begin_binding();
-    const void *routine = binding->uses_fallback ? binding->helper : binding->routine;
+    const void *routine = binding->uses_fallback ? binding->helper : gs_behind_relay(binding->routine);
     binding->width = binding->symbol->width != 0 ? (int)binding->symbol->width : gs_probe_width(routine);
     void *getter = gs_first_symbol_beside(routine, openblas);
     binding->is_openblas = getter != NULL;

@@ -23,6 +23,7 @@ typedef struct gs_binding {
     /* `routine` is the symbol's `fallback`, since the library's `own` is missing or not trusted. */
     bool uses_fallback;
     void *own;
+    bool is_relayed; /* the library may be a forwarder: see forwarder.h */
     /* About the library, once gs_probe_library() has returned. */
     atomic_bool is_probed;
     atomic_int width;                     /* bytes in an integer; 0 if it will not tell */
@@ -44,6 +45,7 @@ typedef struct gs_symbol {
     void *entry;                    /* the C function behind its gate */
     struct gs_tally *_Atomic tally; /* once a report counts its calls */
     int64_t cpu_routine;            /* its number in cpu_routines.def; 0 if it is not there */
+    void *_Atomic assigned;         /* what gs_assign() has put in place of the search, or NULL */
 } gs_symbol;
 
 static inline bool gs_is_overtaken(const gs_binding *binding) {
@@ -64,8 +66,15 @@ static inline gs_binding *gs_bound(gs_symbol *symbol, const void *caller) {
 /* Searches for the CPU routine and remembers it. Never returns NULL. Signals must be blocked. */
 gs_binding *gs_bind(gs_symbol *symbol, const void *caller);
 
+/* Makes `routine` the symbol's CPU routine for all callers. False if its library lacks the helper that the
+ * symbol is built on. Signals must be blocked. */
+bool gs_assign(gs_symbol *symbol, void *routine);
+
 /* Fills in what only a call that may be offloaded has to know. Takes the loader's lock the first time. */
 void gs_probe_library(gs_binding *binding);
+
+/* The symbol's bindings may lead to other libraries than those that were probed. */
+void gs_probe_again(const gs_symbol *symbol);
 
 /* For fork: a child must not inherit the loader's locks from a thread that is binding. */
 void gs_binding_pause(void);

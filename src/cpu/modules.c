@@ -1,5 +1,6 @@
 #include "src/cpu/modules.h"
 
+#include "src/runtime/log.h"
 #include "src/runtime/signals.h"
 
 #include <dlfcn.h>
@@ -87,23 +88,32 @@ bool gs_module_is_initial(const gs_modules *modules, const gs_module *module) {
     return initial_count == 0 || module - modules->module < initial_count;
 }
 
-const char *gs_module_dependency(const gs_module *module, int index) {
+/* The `index`th entry with this tag in the module's dynamic section, or NULL. */
+static const ElfW(Dyn) * dynamic_entry(const gs_module *module, int tag, int index) {
     const ElfW(Dyn) *entry = NULL;
     for (int i = 0; i < module->segment_count; i++)
         if (module->segments[i].p_type == PT_DYNAMIC)
             entry = (const ElfW(Dyn) *)(module->bias + module->segments[i].p_vaddr);
-    uintptr_t strings = 0;
-    const ElfW(Dyn) *needed = NULL;
-    for (; entry && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_STRTAB)
-            strings = entry->d_un.d_ptr;
-        if (entry->d_tag == DT_NEEDED && index-- == 0)
-            needed = entry;
-    }
-    /* The loader relocates the table's address, unless the section is read-only. */
-    if (strings < module->start)
-        strings += module->bias;
-    return needed ? (const char *)strings + needed->d_un.d_val : NULL;
+    for (; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag && index-- == 0)
+            return entry;
+    return NULL;
+}
+
+/* The loader relocates the table's address, unless the section is read-only. */
+static const char *string_table(const gs_module *module) {
+    const uintptr_t strings = dynamic_entry(module, DT_STRTAB, 0)->d_un.d_ptr;
+    return (const char *)(strings < module->start ? strings + module->bias : strings);
+}
+
+const char *gs_module_dependency(const gs_module *module, int index) {
+    const ElfW(Dyn) *needed = dynamic_entry(module, DT_NEEDED, index);
+    return needed ? string_table(module) + needed->d_un.d_val : NULL;
+}
+
+bool gs_module_mentions(const gs_module *module, const char *text) {
+    const ElfW(Dyn) *size = dynamic_entry(module, DT_STRSZ, 0);
+    return size && memmem(string_table(module), size->d_un.d_val, text, strlen(text));
 }
 
 static bool needs(const gs_module *user, const gs_module *library) {
@@ -200,8 +210,33 @@ const struct link_map *gs_module_entry(const gs_module *module) {
     return dladdr1((const void *)module->start, &info, &entry, RTLD_DL_LINKMAP) ? entry : NULL;
 }
 
+typedef struct disowned {
+    const void *routine;
+    struct disowned *next;
+} disowned;
+
+static disowned *_Atomic all_disowned;
+
+void gs_disown(const void *routine) {
+    disowned *fresh = calloc(1, sizeof *fresh);
+    if (!fresh)
+        gs_fatal(EXIT_FAILURE, "out of memory while leaving a forwarder");
+    fresh->routine = routine;
+    while (!atomic_compare_exchange_weak(&all_disowned, &fresh->next, fresh)) {
+    }
+}
+
+bool gs_is_disowned(const void *routine) {
+    const disowned *each = all_disowned;
+    while (each && each->routine != routine)
+        each = each->next;
+    return each != NULL;
+}
+
 void *gs_foreign_symbol(void *library, const char *name) {
     void *symbol = dlsym(library, name);
+    if (gs_is_disowned(symbol))
+        return NULL;
     void *mark = symbol ? dlsym(library, GS_OUR_OWN_NAME) : NULL;
     Dl_info found;
     Dl_info marked;

@@ -34,6 +34,9 @@ bool gs_module_is_initial(const gs_modules *modules, const gs_module *module);
 /* The name of the `index`th library that `module` was linked with, or NULL past the last. */
 const char *gs_module_dependency(const gs_module *module, int index);
 
+/* Whether `text` is part of a name that `module` exports or imports. */
+bool gs_module_mentions(const gs_module *module, const char *text);
+
 /* The module whose loading brought `module` in. The loader resolves `module`'s names in that one's scope. */
 const gs_module *gs_module_root(const gs_modules *modules, const gs_module *module);
 
@@ -50,10 +53,14 @@ const struct link_map *gs_module_entry(const gs_module *module);
 /* Marks a library as gpushim: this copy or any other. */
 #define GS_OUR_OWN_NAME "gpushim_version"
 
-/* dlsym, except that it never answers with a function of gpushim's. */
+/* Notes that `routine` only leads back to gpushim, so that no search finds it again. */
+void gs_disown(const void *routine);
+bool gs_is_disowned(const void *routine);
+
+/* dlsym, except that it never answers with a function of gpushim's, or with one that is disowned. */
 void *gs_foreign_symbol(void *library, const char *name);
 
-/* The same in the library that holds `routine`. */
+/* gs_foreign_symbol() in the library that holds `routine`. */
 void *gs_symbol_beside(const void *routine, const char *name);
 
 /* The first that it has of `names`, which end with NULL. */

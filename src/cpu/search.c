@@ -121,6 +121,7 @@ static gs_found look_in_program(const gs_modules *modules, const gs_module *call
                                 int width, bool is_blas) {
     /* If gpushim came with a plug-in, what is next in order belongs to that plug-in alone. */
     void *next = dlsym(dlopen(NULL, RTLD_LAZY), GS_OUR_OWN_NAME) ? dlsym(RTLD_NEXT, name) : NULL;
+    next = gs_is_disowned(next) ? NULL : next;
     const gs_module *global = gs_module_at(modules, next);
     if (global && gs_module_is_initial(modules, global))
         return (gs_found){next, GS_FOR_EVERYONE};

@@ -121,10 +121,12 @@ static const void *result_address(const gs_call *call) {
     return call->operand_count > 0 ? gs_call_result(call)->data : NULL;
 }
 
+/* A forwarder may also send it back in the same spelling, several times over. */
 static bool is_second_spelling(const gs_call_frame *frame) {
-    return !frame->call.binding->uses_fallback && forwarding.binding &&
-           forwarding.binding != frame->call.binding && forwarding.routine == frame->call.routine &&
-           forwarding.result == result_address(&frame->call);
+    const gs_binding *binding = frame->call.binding;
+    return !binding->uses_fallback && forwarding.binding &&
+           (forwarding.binding != binding || binding->is_relayed) &&
+           forwarding.routine == frame->call.routine && forwarding.result == result_address(&frame->call);
 }
 
 /* Where we have a fallback for a routine that the library has too, it still gets two kinds of call: any whose
@@ -180,7 +182,8 @@ bool gs_offload(gs_call_frame *frame, gs_reason described) {
     if (is_repeated)
         gs_tally_bar(frame->call.routine);
     if (is_repeated || (described == GS_WORKSPACE_QUERY && (uintptr_t)frame < querying)) {
-        forwarding.binding = NULL;
+        if (!frame->call.binding->is_relayed)
+            forwarding.binding = NULL;
         frame->is_sample = false;
         gs_thread_restore(&frame->thread);
         return false;

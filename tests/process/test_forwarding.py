@@ -49,6 +49,18 @@ def test_odd_conventions_survive(target, caller, counted):
         assert result.counts("dsyrk")["cpu_calls"] == 4
 
 
+def test_a_loop_through_a_forwarder_is_left_with_the_arguments_intact(target):
+    compiler, shim, launch = target
+    forwarder = build("forwarder.c", "-DBY_JUMP", plugin=True, compiler=compiler)
+    level1 = f"{scratch.name}/level1.c"
+    with open(level1, "w") as file:
+        file.write("void cblas_dscal(int n, double a, double *x) { while (n--) x[n] *= a; }\n")
+        file.write("double cblas_ddot(int n, double *x, int i, double *y) { return x[n - i] * y[n - i]; }\n")
+    library = build("plain_blas.c", level1, plugin=True, compiler=compiler)
+    program = build("forwarder_client.c", forwarder, "-Wl,--no-as-needed", library, "-pthread", compiler=compiler)
+    assert run(*launch(shim), program, 1, preload=False, FORWARD_TO=shim, timeout=20).numbers[0] == 44
+
+
 def test_tiny_calls_are_counted_at_the_gate(target):
     compiler, shim, launch = target
     library = build("plain_blas.c", plugin=True, compiler=compiler)

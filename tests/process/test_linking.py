@@ -47,6 +47,7 @@ def test_it_exports_all_of_blas_and_nothing_it_could_bind_wrongly():
     in_rows = set(re.findall(r"\w+", (ROOT / "src/call/routines.def").read_text()))
     in_rows |= {f"{name}_" for name in re.findall(r"\((\w+)", (ROOT / "src/call/cpu_routines.def").read_text())}
     in_rows |= {f"cblas_{precision}copy" for precision in "sdcz"}
+    in_rows |= {"isamax_", "sdot_", "cdotc_", "zdotc_", "cblas_zdotc_sub"}  # libblastrampoline's probes
     plain = {re.sub(r"^scipy_|64_$", "", name) for name in exported(SHIM) - blas}
     assert [
         name for name in plain - in_rows if not re.fullmatch(r"pilaenv_|gpushim_\w+|(p\w+_@)?GPUSHIM_SCALAPACK", name)
