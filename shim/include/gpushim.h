@@ -39,6 +39,11 @@ int gpushim_end_promise(const void *start);
 /* Frees the GPU memory that holds matrices. Later calls allocate it again. */
 int gpushim_release_memory(void);
 
+/* Has libblastrampoline, given by its handle from dlopen, send its calls with 64-bit integers to gpushim.
+ * Those that stay on the CPU go on to where it sent them until now. No other thread may be in a BLAS call
+ * meanwhile. */
+int gpushim_attach_blastrampoline(void *library);
+
 #ifdef __cplusplus
 }
 #endif
