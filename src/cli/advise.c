@@ -3,7 +3,7 @@
 #include "src/cli/child.h"
 #include "src/cli/cli.h"
 #include "src/cli/forecast.h"
-#include "src/cli/library.h"
+#include "src/cli/launch.h"
 #include "src/cli/reports.h"
 #include "src/cli/watchdog.h"
 #include "src/host/cores.h"
@@ -141,7 +141,7 @@ int gs_advise(char **words) {
     gs_target target = choose_target();
     if (!*command)
         gs_usage_error(&syntax, "no program to run");
-    gs_preload_library();
+    char **launch = gs_prepare_launch(command);
     setenv("GPUSHIM_MODE", "cpu", 1);
     setenv("GPUSHIM_PROFILE", "off", 1);
     setenv("GPUSHIM_RECORD", gs_temporary("record.%p"), 1);
@@ -152,7 +152,7 @@ int gs_advise(char **words) {
                "them");
     else
         gs_ask_for_reports();
-    const gs_ending ending = gs_run_program(command);
+    const gs_ending ending = gs_run_program(launch);
     gs_options.mode = GS_MODE_AUTO;
     target.write_tracking = gs_tracking_start();
     if (ending.started)

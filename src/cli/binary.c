@@ -1,10 +1,12 @@
 #include "src/cli/binary.h"
 
+#include "src/cli/cli.h"
 #include "src/runtime/parse.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -78,6 +80,23 @@ static gs_binary read_elf(gs_text file, const char *asked) {
     for (size_t i = 0; binary.has_loader && !asked && i < sizeof signs / sizeof *signs; i++)
         binary.has_blas_text |= memmem(file.start, file.length, signs[i], strlen(signs[i])) != NULL;
     return binary;
+}
+
+bool gs_can_run(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *gs_locate_program(const char *name) {
+    const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
+    for (gs_text rest = gs_text_of(folders ? folders : ""); rest.length > 0;) {
+        gs_text folder = gs_text_split(&rest, ":");
+        char *path = gs_format("%.*s/%s", (int)folder.length, folder.start, name);
+        if (gs_can_run(path))
+            return path;
+        free(path);
+    }
+    return name;
 }
 
 gs_binary gs_inspect(const char *path, const char *symbol) {

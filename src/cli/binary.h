@@ -13,6 +13,12 @@ typedef struct {
     bool imported[GS_ROUTINE_COUNT]; /* in any spelling */
 } gs_binary;
 
+/* Whether `path` is a regular file that we may execute. */
+bool gs_can_run(const char *path);
+
+/* The file that a command of this name runs, by PATH; `name` itself if that has none. */
+const char *gs_locate_program(const char *name);
+
 /* `symbol` may be NULL. All is false for a file that cannot be read. */
 gs_binary gs_inspect(const char *path, const char *symbol);
 

@@ -3,7 +3,7 @@
 #include "src/cli/child.h"
 #include "src/cli/cli.h"
 #include "src/cli/doctor.h"
-#include "src/cli/library.h"
+#include "src/cli/launch.h"
 #include "src/cli/reports.h"
 #include "src/cli/watchdog.h"
 
@@ -21,6 +21,8 @@ static const double NOTABLE_SHARE = 0.05; /* of a run */
 
 typedef struct {
     bool explained; /* some calls are known to bypass the library, and that has been said */
+    bool has_sanitizer, has_julia;
+    bool loads_julia_script;
     const char *by_handle, *stripped;
     void *files, *bound, *blamed; /* sets of strings */
 } evidence;
@@ -34,26 +36,15 @@ static bool is_new(void **set, const char *text) {
     return !tfind(text, set, compare) && tsearch(gs_format("%s", text), set, compare);
 }
 
-/* The loader names a program as it was typed. */
-static const char *locate(const char *name) {
-    const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
-    for (gs_text rest = gs_text_of(folders ? folders : ""); rest.length > 0;) {
-        gs_text folder = gs_text_split(&rest, ":");
-        char *path = gs_format("%.*s/%s", (int)folder.length, folder.start, name);
-        if (access(path, X_OK) == 0)
-            return path;
-        free(path);
-    }
-    return name;
-}
-
 static void blame(evidence *seen, const char *finding, const char *remedy) {
     gs_problem_found(TOPIC, finding, remedy);
     seen->explained = true;
 }
 
 static void check_file(evidence *seen, const char *name) {
-    const char *path = locate(name);
+    seen->has_sanitizer |= strstr(name, "/libasan.so") != NULL;
+    seen->has_julia |= strstr(name, "/libjulia.so") != NULL;
+    const char *path = gs_locate_program(name); /* the loader names a program as it was typed */
     const gs_binary binary = gs_inspect(path, NULL);
     /* A library's exports yield to ours. A program's never do. */
     if (binary.defined[0] && (binary.has_loader || !binary.exports_blas))
@@ -70,7 +61,8 @@ static void check_binding(evidence *seen, const char *from, const char *to, cons
         return;
     if (is_new(&seen->files, from))
         check_file(seen, from);
-    if (gs_routine_of_symbol(symbol) < 0)
+    /* What binds to Julia's libblastrampoline goes wherever Julia's own calls go. */
+    if (gs_routine_of_symbol(symbol) < 0 || (seen->has_julia && strstr(to, "/libblastrampoline")))
         return;
     /* Our own search for the CPU routine shows as a second binding of the caller's. */
     char *pair = gs_format("%s %s", symbol, from);
@@ -78,7 +70,7 @@ static void check_binding(evidence *seen, const char *from, const char *to, cons
     free(pair);
     if (!first || strstr(to, "libgpushim.so"))
         return;
-    if (strcmp(from, to) == 0 || !gs_inspect(locate(from), symbol).imports)
+    if (strcmp(from, to) == 0 || !gs_inspect(gs_locate_program(from), symbol).imports)
         seen->by_handle = gs_format("%s is looked up directly in %s", symbol, to);
     else if (is_new(&seen->blamed, from))
         blame(seen,
@@ -145,7 +137,11 @@ static void explain_silence(evidence *seen, const char *path) {
     else if (gains_privileges(path))
         blame(seen, gs_format("%s is setuid, setgid or has capabilities, so it ignores LD_PRELOAD", path),
               "Run a plain copy of it, or link it with -lgpushim.");
-    else if (seen->by_handle)
+    else if (seen->has_julia && !seen->loads_julia_script)
+        blame(seen, gs_format("%s starts Julia, whose calls no preload reaches", path),
+              "Put 'gpushim run' directly before julia, or begin the Julia program with "
+              "include(readchomp(`gpushim julia`)).");
+    else if (seen->by_handle && !seen->has_julia)
         blame(seen, gs_format("%s, as by dlsym, which bypasses gpushim", seen->by_handle),
               "Have the program open libgpushim.so in place of that library.");
     else if (seen->stripped)
@@ -185,19 +181,28 @@ static void name_lacking_routines(const gs_report *reports, double wall) {
                   "If the program can use another driver, choose one that is offloaded (docs/routines.md).");
 }
 
+static void name_missing_routines(evidence *seen) {
+    for (const gs_notice *missing = gs_notices_of(GS_NOTICE_NO_CPU_ROUTINE); missing->subject; missing++)
+        blame(seen,
+              gs_format("no CPU library has %s. A program that probes for it with dlsym finds gpushim's",
+                        missing->subject),
+              "Set GPUSHIM_CPU_BLAS to a library that has it, or have the program probe its BLAS's own "
+              "handle.");
+}
+
 void gs_check_interception(char **command) {
-    gs_preload_library();
+    char **launch = gs_prepare_launch(command);
     gs_ask_for_reports();
     gs_ask_for_notices();
     setenv("GPUSHIM_LOG", "off", 1);
     setenv("LD_DEBUG", "bindings", 1);
     setenv("LD_DEBUG_OUTPUT", gs_temporary("bindings"), 1);
-    const gs_ending ending = gs_run_program(command);
+    const gs_ending ending = gs_run_program(launch);
     if (!ending.started) {
         gs_problem_found(TOPIC, gs_format("%s cannot be run", command[0]), "Check its path and permissions.");
         return;
     }
-    evidence seen = {0};
+    evidence seen = {.loads_julia_script = launch != command};
     for (const gs_notice *guess = gs_notices_of(GS_NOTICE_UNKNOWN_CALLER); guess->subject; guess++)
         gs_remark(TOPIC,
                   gs_format("the caller of %s cannot be told, and libraries of both integer widths are "
@@ -205,13 +210,18 @@ void gs_check_interception(char **command) {
                             guess->subject, guess->detail),
                   "If that is wrong, compile the caller with -fno-optimize-sibling-calls.");
     read_loader_output(&seen);
+    name_missing_routines(&seen);
+    if (seen.has_sanitizer)
+        gs_remark(TOPIC,
+                  "it is built with AddressSanitizer, which refuses a plain LD_PRELOAD ahead of libasan",
+                  "Start it with 'gpushim run', or set ASAN_OPTIONS=verify_asan_link_order=0.");
     /* Each first call leaves a notice, even in a process that ends with no report. */
     if (gs_notices_of(GS_NOTICE_BOUND)->subject) {
         const gs_report *reports = gs_collect_reports();
         report_arrival(reports);
         name_lacking_routines(reports, ending.seconds);
     } else if (!seen.explained) {
-        explain_silence(&seen, locate(command[0]));
+        explain_silence(&seen, gs_locate_program(command[0]));
     }
     if (ending.interrupted)
         gs_end_like(ending);

@@ -15,6 +15,7 @@ static const struct {
     {"doctor", gs_doctor, "Check this machine, and whether a program's calls reach gpushim"},
     {"tune", gs_tune, "Measure this machine, and save a profile for the policy to start from"},
     {"advise", gs_advise, "Run a program on the CPU, and predict what a GPU would gain"},
+    {"julia", gs_julia, "Print the path of the script that serves a running Julia session"},
 };
 
 static char *format_list(const char *format, va_list arguments) {
@@ -56,6 +57,16 @@ void *gs_shared_memory(size_t bytes) {
     return memory;
 }
 
+char **gs_join_words(char *const *head, size_t count, char *const *tail) {
+    size_t more = 0;
+    while (tail[more])
+        more++;
+    char **words = gs_shared_memory((count + more + 1) * sizeof *words);
+    for (size_t i = 0; i < count + more; i++)
+        words[i] = i < count ? head[i] : tail[i - count];
+    return words;
+}
+
 static int print_help(FILE *out, int status) {
     fputs("Usage: gpushim COMMAND [OPTION...] [[--] PROGRAM [ARGUMENT...]]\n\n"
           "Runs a program's large BLAS and LAPACK calls on an NVIDIA GPU.\n\nCommands:\n",
@@ -82,5 +93,6 @@ int main(int argc, char **argv) {
         if (gs_text_is(gs_text_of(name), commands[i].name))
             return commands[i].run(help ? (char *[]){"--help", NULL} : argv + 2);
     gs_quit(GS_EXIT_USAGE,
-            "no command '%s'. The commands are run, doctor, tune and advise; see 'gpushim --help'", name);
+            "no command '%s'. The commands are run, doctor, tune, advise and julia; see 'gpushim --help'",
+            name);
 }

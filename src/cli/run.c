@@ -1,7 +1,7 @@
 #include "src/cli/arguments.h"
 #include "src/cli/child.h"
 #include "src/cli/cli.h"
-#include "src/cli/library.h"
+#include "src/cli/launch.h"
 #include "src/cli/reports.h"
 
 static const gs_syntax syntax = {
@@ -16,11 +16,11 @@ int gs_run(char **words) {
     char **command = gs_read_arguments(&syntax, words);
     if (!*command)
         gs_usage_error(&syntax, "no program to run");
-    gs_preload_library();
+    char **launch = gs_prepare_launch(command);
     if (gs_options.report.pattern) /* nothing is left to do afterwards */
-        gs_become(command);
+        gs_become(launch);
     gs_ask_for_reports();
-    gs_ending ending = gs_run_program(command);
+    gs_ending ending = gs_run_program(launch);
     const gs_report *reports = gs_collect_reports();
     const char *table = reports->processes > 0 ? gs_format_report(reports, false) : NULL;
     if (table) /* in one write, since other ranks print theirs meanwhile */

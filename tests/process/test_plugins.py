@@ -121,3 +121,9 @@ def test_ever_new_callers_take_no_more_memory(built, callers):
     """A call walks the bindings, which are on the heap, so this bounds its time too."""
     (growth,) = run(build("many_callers.c"), built.narrow_dot, callers, OPENBLAS_NUM_THREADS=1).numbers
     assert growth < 4096
+
+
+@pytest.mark.parametrize(("flags", "ran"), [([], 0), (["-Wl,-Bsymbolic-functions"], 1)])
+def test_a_plugins_own_batch_routine_runs_only_if_it_is_bound_inside(built, flags, ran):
+    plugin = build("own_batch.c", *flags, plugin=True)
+    assert run(built.host, *steps("open A run A", A=plugin)).numbers == [ran]
