@@ -1,13 +1,15 @@
 find_library(OPENBLAS_ARCHIVE libopenblas.a)
 find_library(CMOCKA_LIBRARY cmocka)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 if(OPENBLAS_ARCHIVE)
   add_subdirectory(fake)
 endif()
-if(NOT OPENBLAS_ARCHIVE OR NOT CMOCKA_LIBRARY)
+if(NOT OPENBLAS_ARCHIVE OR NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE_DIR)
   message(STATUS "The tests need the development files of OpenBLAS and cmocka; tests/run installs them")
   return()
 endif()
 
+include_directories(SYSTEM ${CMOCKA_INCLUDE_DIR})
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 list(FILTER support EXCLUDE REGEX /exact.c$)
 add_library(test_exact_support OBJECT support/exact.c) # needs the shipped library

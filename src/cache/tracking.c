@@ -13,6 +13,7 @@
 
 /* From Linux 6.7's ABI, which the headers of older distributions lack. */
 enum {
+    USER_MODE_ONLY = 1,
     FEATURE_UNPOPULATED = 1 << 13,
     FEATURE_ASYNC = 1 << 15,
     CATEGORY_WRITTEN = 1 << 1,
@@ -70,7 +71,7 @@ static void release(descriptor *file) {
 
 static bool open_faults(void) {
     struct uffdio_api features = {.api = UFFD_API, .features = FEATURE_UNPOPULATED | FEATURE_ASYNC};
-    return adopt(&faults, (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY)) &&
+    return adopt(&faults, (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | USER_MODE_ONLY)) &&
            ioctl(faults.number, UFFDIO_API, &features) == 0;
 }
 

@@ -10,6 +10,7 @@ enum {
     FAULT_BYTES = 2 << 20, /* a huge page, which only one thread should clear */
     /* A smaller result stays in the CPU's caches, where the program will want it. */
     LEAST_BYTES_TO_STREAM = 4 << 20,
+    POPULATE_WRITE = 23, /* madvise's, from Linux 5.14, which older headers lack */
 };
 
 static void copy_run(const gs_packing *packing, char *host, char *packed, size_t bytes, bool unpack) {
@@ -90,7 +91,7 @@ static void fault_chunk(const void *context, int index) {
     uintptr_t aligned = (pages->start / FAULT_BYTES + (uintptr_t)index) * FAULT_BYTES;
     uintptr_t start = aligned > pages->start ? aligned : pages->start;
     uintptr_t end = aligned + FAULT_BYTES < pages->end ? aligned + FAULT_BYTES : pages->end;
-    madvise((void *)start, end - start, MADV_POPULATE_WRITE);
+    madvise((void *)start, end - start, POPULATE_WRITE);
 }
 
 static bool is_resident(uintptr_t address, uintptr_t page) {

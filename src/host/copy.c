@@ -4,14 +4,29 @@
 #include <string.h>
 
 #if defined(__x86_64__)
+#include <cpuid.h>
 #include <immintrin.h>
-#include <sys/platform/x86.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 
 enum {
     LINE = 64,
     LOOKAHEAD = 2048,   /* bytes requested before they are needed; more would crowd out those in use */
     DEMOTION_LAG = 512, /* a line is demoted once its store has had time to land */
+    CPUID_FEATURES = 7, /* the leaf */
+    CLDEMOTE_BIT = 25,  /* in its ECX */
 };
+
+/* For a processor with AVX-512, which has that leaf. Asked once: a virtual machine traps every cpuid. */
+static bool can_demote(void) {
+    static atomic_int known = -1;
+    if (known < 0) {
+        unsigned abcd[4];
+        __cpuid_count(CPUID_FEATURES, 0, abcd[0], abcd[1], abcd[2], abcd[3]);
+        known = (int)(abcd[2] >> CLDEMOTE_BIT & 1);
+    }
+    return known;
+}
 
 static inline void stream_line_sse2(char *to, const char *from) {
     for (int i = 0; i < LINE; i += (int)sizeof(__m128i))
@@ -25,9 +40,10 @@ __attribute__((target("avx512f"))) static inline void stream_line_avx512(char *t
 
 /* Leaves the line in the shared cache, so staging costs no memory traffic. Demoting is a hint and never
  * faults. */
-__attribute__((target("avx512f,cldemote"))) static inline void demote_line(char *to, const char *from) {
+__attribute__((target("avx512f"))) static inline void demote_line(char *to, const char *from) {
     _mm512_store_si512(to, _mm512_loadu_si512(from));
-    _cldemote((void *)((uintptr_t)to - DEMOTION_LAG));
+    /* cldemote (%rax), which GCC 8 and its assembler do not know */
+    __asm__ volatile(".byte 0x0f, 0x1c, 0x00" : : "a"((uintptr_t)to - DEMOTION_LAG));
 }
 
 __attribute__((always_inline)) static inline void copy_lines(char *to, const char *from, size_t bytes,
@@ -48,17 +64,17 @@ __attribute__((target("avx512f"))) static void stream_avx512(char *to, const cha
     copy_lines(to, from, bytes, following, stream_line_avx512);
 }
 
-__attribute__((target("avx512f,cldemote"))) static void demote(char *to, const char *from, size_t bytes,
-                                                               const char *following) {
+__attribute__((target("avx512f"))) static void demote(char *to, const char *from, size_t bytes,
+                                                      const char *following) {
     copy_lines(to, from, bytes, following, demote_line);
 }
 
 void gs_copy_run(char *to, const char *from, size_t bytes, const char *following, gs_reader reader) {
     if (reader == GS_FOR_PROGRAM_SOON || bytes < 4UL * LINE)
         memcpy(to, from, bytes);
-    else if (!CPU_FEATURE_ACTIVE(AVX512F))
+    else if (!__builtin_cpu_supports("avx512f"))
         copy_lines(to, from, bytes, following, stream_line_sse2);
-    else if (reader == GS_FOR_LINK && CPU_FEATURE_ACTIVE(CLDEMOTE))
+    else if (reader == GS_FOR_LINK && can_demote())
         demote(to, from, bytes, following);
     else
         stream_avx512(to, from, bytes, following);

@@ -15,6 +15,7 @@
 #include "src/runtime/signals.h"
 #include "src/runtime/thread_state.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* What C++ uses for thread_local objects. exit() runs these before any other handler. */
@@ -98,7 +99,7 @@ static void before_exit(void *unused) {
  * is busy. Only a destructor of the main thread is sure to come first. */
 __attribute__((constructor)) static void watch_main_thread(void) {
     static char owner;
-    if (gettid() == getpid())
+    if (syscall(SYS_gettid) == getpid())
         __cxa_thread_atexit_impl(before_exit, NULL, &owner);
 }
 

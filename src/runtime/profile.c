@@ -141,7 +141,7 @@ const char *gs_read_profile_stream(const char *path, gs_profile *profile) {
     FILE *file = fopen(path, "re");
     char *text = file ? malloc(GS_MOST_PROFILE_BYTES + 1) : NULL;
     size_t length = text ? fread(text, 1, GS_MOST_PROFILE_BYTES + 1, file) : 0;
-    const char *fault = !text || ferror(file)            ? strerrordesc_np(errno)
+    const char *fault = !text || ferror(file)            ? strerror(errno)
                         : length > GS_MOST_PROFILE_BYTES ? "it is larger than 1 MiB"
                                                          : NULL;
     if (!fault && text) {

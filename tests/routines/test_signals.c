@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 typedef const void *ref;
@@ -87,7 +88,7 @@ static long prepare(void (*handler)(int)) {
     later = new_operands();
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGUSR1};
-    event._sigev_un._tid = gettid();
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
     assert_int_equal(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
     make_later_call();
     assert_ran_on_gpu();

@@ -3,6 +3,7 @@
  */
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 void ilaver_(int *major, int *minor, int *patch) {
@@ -12,7 +13,7 @@ void ilaver_(int *major, int *minor, int *patch) {
 /* The pause lets other threads take their share on a busy machine. */
 static void note_thread(const char *family, atomic_flag *said) {
     usleep(20);
-    if (gettid() != getpid() && !atomic_flag_test_and_set(said))
+    if (syscall(SYS_gettid) != getpid() && !atomic_flag_test_and_set(said))
         fprintf(stderr, "%s on a second thread\n", family);
 }
 
