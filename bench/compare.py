@@ -55,7 +55,13 @@ def old_library(old: str) -> Path:
         (folder / "source").mkdir(parents=True, exist_ok=True)
         run(["git", "-C", ROOT, "archive", "--output", folder / "source.tar", old])
         run(["tar", "-xf", folder / "source.tar", "-C", folder / "source"])
-        same = ("GPUSHIM_GPU_ARCH:", "CMAKE_BUILD_TYPE:", "CMAKE_C_COMPILER:", "CUDAToolkit_NVCC_EXECUTABLE:")
+        same = (
+            "GPUSHIM_GPU_ARCH:",
+            "GPUSHIM_CUDA_WHEELS_DIR:",
+            "CMAKE_BUILD_TYPE:",
+            "CMAKE_C_COMPILER:",
+            "CUDAToolkit_NVCC_EXECUTABLE:",
+        )
         settings = [f"-D{line}" for line in (BUILD / "CMakeCache.txt").read_text().split("\n") if line.startswith(same)]
         run(["cmake", "-S", folder / "source", "-B", folder, "-DGPUSHIM_TESTS=OFF", *settings])
         run(["cmake", "--build", folder, "--target", "gpushim", "--parallel", 4])

@@ -2,7 +2,7 @@
 # Shared by bench/demo and tests/run, which source it from the top of the tree.
 
 # shellcheck disable=SC2034 # read by the scripts that source this one
-BUILD_PACKAGES=(build-essential cmake libopenblas-dev libxxhash0)
+BUILD_PACKAGES=(build-essential cmake libopenblas-dev libxxhash0 python3-venv)
 
 # Installs those of the Debian or Ubuntu packages named that are missing.
 install_packages() {
@@ -23,18 +23,19 @@ install_packages() {
         echo "Could not install them. Going on, in case they are here by other means." >&2
 }
 
-# Usage: build FOLDER [CMAKE_OPTION...]. If the CUDA toolkit is missing, CMake says how to get it.
+# Usage: build FOLDER [CMAKE_OPTION...]. If the CUDA toolkit is missing, CMake fetches one for all the folders.
 build() {
     echo "Building in $1"
-    cmake -S . -B "$@" -DGPUSHIM_TESTS=ON >/dev/null
+    cmake -S . -B "$@" -DGPUSHIM_TESTS=ON -DGPUSHIM_CUDA_WHEELS_DIR="$PWD/build/cuda-wheels" >/dev/null
     cmake --build "$1" --parallel "$(nproc)" >"$1/build.log" 2>&1 || {
         cat "$1/build.log" >&2
         return 1
     }
 }
 
-# Prints the name of the GPU that the shim would use, or fails if it can use none.
+# Prints the name of the GPU that the shim would use, or fails if it can use none. LD_PRELOAD cannot hold a space, so
+# the path is relative.
 gpu_name() {
-    env LD_PRELOAD="$PWD/build/libgpushim.so" GPUSHIM_MODE=gpu GPUSHIM_REPORT=/dev/stdout build/bench/bench_demo 8 1 |
+    env LD_PRELOAD=build/libgpushim.so GPUSHIM_MODE=gpu GPUSHIM_REPORT=/dev/stdout build/bench/bench_demo 8 1 |
         sed -n 's/.*"gpu": "\(.*\)",$/\1/p' | grep .
 }

@@ -3,15 +3,18 @@
 import json
 import os
 import platform
+import shlex
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
+WHEELS = BUILD / "cuda-wheels"  # what stands in for a CUDA toolkit, fetched once for every build
 SHIM = BUILD / "libgpushim.so"
 PROGRAMS = Path(__file__).parent / "programs"
 LIBRARIES = Path(f"/usr/lib/{platform.machine()}-linux-gnu")
@@ -37,6 +40,13 @@ def build(source, *flags, plugin=False, compiler="cc"):
     command = [compiler, "-O2", "-D_GNU_SOURCE", *shape, PROGRAMS / source, "-o", made, *flags]
     subprocess.run([str(word) for word in command], check=True)
     return made
+
+
+def cuda_headers(tree=BUILD):
+    """The flags that give a build CUDA's headers."""
+    entries = json.loads((tree / "compile_commands.json").read_text())
+    words = shlex.split(next(entry["command"] for entry in entries if entry["file"].endswith("src/device/api.c")))
+    return [f"-isystem{folder}" for flag, folder in pairwise(words) if flag == "-isystem"]
 
 
 def in_folders(*folders):

@@ -4,7 +4,7 @@ import platform
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, SHIM, build, run, scratch
+from harness import BUILD, ROOT, SHIM, WHEELS, build, run, scratch
 
 CROSS = "aarch64-linux-gnu-gcc"
 
@@ -17,6 +17,7 @@ def target(request):
     folder = BUILD / "aarch64"
     options = ["SYSTEM_NAME=Linux", "SYSTEM_PROCESSOR=aarch64", f"C_COMPILER={CROSS}"]
     configure = ["cmake", "-S", ROOT, "-B", folder, "-DGPUSHIM_TESTS=OFF", "-DGPUSHIM_WERROR=ON"]
+    configure.append(f"-DGPUSHIM_CUDA_WHEELS_DIR={WHEELS}")
     subprocess.run(configure + [f"-DCMAKE_{option}" for option in options], check=True)
     subprocess.run(["cmake", "--build", folder, "--parallel", "2"], check=True)
     emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]

@@ -3,12 +3,12 @@
 initcheck is left out: it would not see what the unchecked kernels of cuBLAS and cuSOLVER have written.
 """
 
+import os
 import re
 import shutil
-from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, run
+from harness import BUILD, ROOT, WHEELS, run
 
 KERNELS = re.findall(r"X\(GS_\w+, (\w+)\)", (ROOT / "src/device/kernel_abi.h").read_text())
 NO_ERRORS = "ERROR SUMMARY: 0 errors"
@@ -16,8 +16,8 @@ NO_ERRORS = "ERROR SUMMARY: 0 errors"
 
 def sanitizer():
     cache = (BUILD / "CMakeCache.txt").read_text()
-    toolkit = Path(re.search(r"^CUDAToolkit_BIN_DIR:PATH=(.*)", cache, re.MULTILINE)[1])
-    found = shutil.which("compute-sanitizer") or shutil.which(toolkit / "compute-sanitizer")
+    folders = [*os.get_exec_path(), *re.findall(r"^CUDAToolkit_BIN_DIR:PATH=(.*)", cache, re.MULTILINE), WHEELS / "lib"]
+    found = shutil.which("compute-sanitizer", path=os.pathsep.join(map(str, folders)))
     assert found, "compute-sanitizer is neither on PATH nor in the CUDA toolkit of this build"
     return found
 

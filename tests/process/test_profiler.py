@@ -1,17 +1,14 @@
 """What a profiler such as Nsight sees through NVTX."""
 
-import re
 from collections import Counter
 
 import pytest
-from harness import BUILD, CLIENT_ROUTINES, FORCED, OPENBLAS, assert_offloaded, build, run
+from harness import CLIENT_ROUTINES, FORCED, OPENBLAS, assert_offloaded, build, cuda_headers, run
 
 
 @pytest.fixture(scope="module")
 def profiled():
-    cache = (BUILD / "CMakeCache.txt").read_text()
-    headers = re.search(r"^FIND_PACKAGE_MESSAGE_DETAILS_CUDAToolkit:INTERNAL=\[([^];]+)", cache, re.MULTILINE)[1]
-    tool = build("nvtx_tool.c", "-isystem", headers, plugin=True)
+    tool = build("nvtx_tool.c", *cuda_headers(), plugin=True)
     client = build("client.c", *OPENBLAS)
     return lambda **settings: run(client, NVTX_INJECTION64_PATH=tool, **settings)
 

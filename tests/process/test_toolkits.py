@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import BUILD, LIBRARIES, ROOT, build, output, run
+from harness import BUILD, LIBRARIES, ROOT, build, cuda_headers, output, run
 
 CUDA = BUILD / "cuda"
 RELEASES = ["12.0", "12.9"]
@@ -20,8 +20,7 @@ def nvcc_of(tree):
 
 
 def headers_of(tree):
-    folder = re.search(r"-isystem (\S+).*src/device/api\.c", (tree / "compile_commands.json").read_text())[1]
-    return [f"-I{ROOT}", "-isystem", folder]
+    return [f"-I{ROOT}", *cuda_headers(tree)]
 
 
 def driver_functions(tree):
@@ -64,7 +63,7 @@ def tree(request):
 def libraries(request):
     """The folder of a toolkit's real libraries. A build must work with those of any."""
     if request.param == "own":
-        return Path(re.search(r"GS_CUDA_LIBRARY_DIR=\W*?(/[^\\]*)", (BUILD / "compile_commands.json").read_text())[1])
+        return Path((BUILD / "bench/nvblas_path").read_text()).parent
     return CUDA / request.param / "targets/x86_64-linux/lib"
 
 
@@ -83,6 +82,8 @@ class TestEachToolkit:
             output(tree / f"tests/test_{suite}", env=environment)
 
     def test_the_kernels_cover_every_gpu_and_later_ones(self, tree):
+        if (tree / "gpushim-cuda").exists():
+            pytest.skip("built with no toolkit, which test_no_toolkit.py covers")
         supported = {int(number) for number in re.findall(r"\d+", output(nvcc_of(tree), "--list-gpu-code"))}
         listing = output(CUDA / RELEASES[-1] / "bin/cuobjdump", "--list-elf", "--list-ptx", tree / "kernels.fatbin")
         assert {int(number) for number in re.findall(r"sm_(\d+)\.cubin", listing)} == supported
