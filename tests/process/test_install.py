@@ -15,6 +15,7 @@ from harness import (
     OPENBLAS,
     PROGRAMS,
     ROOT,
+    WHEELS,
     assert_offloaded,
     assert_same_numbers,
     build,
@@ -161,11 +162,23 @@ def test_the_package_follows_debians_customs(prefix, client, tmp_path):
     assert modes == {f"{mode} root/root" for mode in ("drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx")}
     output("dpkg-deb", "--extract", package, tmp_path / "root")
     usr = tmp_path / "root/usr"
-    assert files_in(usr) == {name + ".gz" * name.endswith("gpushim.1") for name in files_in(prefix)}
+    pc = next(usr.rglob("gpushim.pc"))
+    assert files_in(usr) ^ files_in(prefix) == {
+        *("share/man/man1/gpushim.1", "share/man/man1/gpushim.1.gz"),
+        *("lib/pkgconfig/gpushim.pc", f"lib/{output('cc', '-print-multiarch').strip()}/pkgconfig/gpushim.pc"),
+        *("share/doc/gpushim/changelog.gz", "share/lintian/overrides/gpushim"),
+    }
+    assert Path(output("pkg-config", "--variable=includedir", pc).strip()).resolve() == usr / "include"
     assert not re.search(
         r"\.symtab|\.debug", output("readelf", "-S", usr / "bin/gpushim", libdir(usr) / "libgpushim.so")
     )
     assert_offloaded(run(client, LD_PRELOAD=libdir(usr) / "libgpushim.so", **FORCED), CLIENT_ROUTINES)
+
+
+@pytest.mark.big
+def test_lintian_finds_nothing_but_the_missing_licence(tmp_path):
+    lintian = ["lintian", "--allow-root", "--fail-on", "none", make_package(BUILD, tmp_path)]
+    assert output(*lintian).splitlines() == ["E: gpushim: no-copyright-file"]
 
 
 def traces_on_this_machine():
@@ -207,9 +220,8 @@ def test_a_fresh_clone_installs_into_usr_local_and_can_then_be_deleted(client, t
     clone = tmp_path / "clone"
     multiarch = output("cc", "-print-multiarch").strip()
     output("git", "clone", "--quiet", ROOT, clone)
-    output(
-        "cmake", "-S", clone, "-B", clone / "build", "-DGPUSHIM_TESTS=OFF", f"-DCMAKE_INSTALL_LIBDIR=lib/{multiarch}"
-    )
+    options = ["-DGPUSHIM_TESTS=OFF", f"-DCMAKE_INSTALL_LIBDIR=lib/{multiarch}", f"-DGPUSHIM_CUDA_WHEELS_DIR={WHEELS}"]
+    output("cmake", "-S", clone, "-B", clone / "build", *options)
     output("cmake", "--build", clone / "build", "--parallel", os.cpu_count())
     staged = tmp_path / "staged"
     output("cmake", "--install", clone / "build", "--prefix", staged)
