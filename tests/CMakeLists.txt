@@ -14,7 +14,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 list(FILTER support EXCLUDE REGEX /exact.c$)
 add_library(test_exact_support OBJECT support/exact.c) # needs the shipped library
 add_library(test_support OBJECT ${support})
-target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} ${CMAKE_DL_LIBS} m pthread)
+target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} ${CMAKE_DL_LIBS} m pthread rt)
 add_dependencies(test_support fake_linpack)
 target_include_directories(test_support SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 

@@ -60,8 +60,7 @@ def old_client():
         "GPUSHIM_GPU_ARCH": ONE_GPU,
     }
     output("cmake", "-S", ROOT, "-B", OLD, *(f"-D{name}={value}" for name, value in settings.items()))
-    targets = ["gpushim_command", "fake_cublas", "fake_cusolver", *(f"test_{suite}" for suite in SUITES)]
-    output("cmake", "--build", OLD, "--parallel", os.cpu_count(), "--target", *targets)
+    output("cmake", "--build", OLD, "--parallel", os.cpu_count())
     return build("client.c", OLD_LOADER, f"-L{RHEL8}/lib", *OPENBLAS, compiler=OLD_COMPILER)
 
 
