@@ -7,4 +7,6 @@ target_link_options(gpushim PRIVATE LINKER:--enable-new-dtags) # so that LD_LIBR
 install(TARGETS gpushim gpushim_command
   LIBRARY DESTINATION lib COMPONENT wheel
   RUNTIME DESTINATION bin COMPONENT wheel)
+write_julia_script(wheel/gpushim.jl ../../lib/libgpushim.so)
+install(FILES ${PROJECT_BINARY_DIR}/wheel/gpushim.jl DESTINATION share/gpushim COMPONENT wheel)
 install(DIRECTORY shim/include/ DESTINATION include COMPONENT wheel FILES_MATCHING PATTERN *.h)

@@ -1,15 +1,23 @@
 """Fresh Python environments that hold gpushim's package, outside the checkout."""
 
+import os
 import shutil
 import sys
 import sysconfig
 from pathlib import Path
 
-from harness import BUILD, output
+from harness import BUILD, FAKE, WHEELS, output
 
 
-def pip(python, *arguments, **options):
-    output(sys.executable, "-m", "pip", "--python", python, "--quiet", *arguments, **options)
+def build_settings():
+    """The environment for a build by pip. The fake runs no kernel, so one architecture will do for it."""
+    on_fake = FAKE["LD_LIBRARY_PATH"] in os.getenv("LD_LIBRARY_PATH", "")
+    options = [f"-DGPUSHIM_CUDA_WHEELS_DIR={WHEELS}"] + ["-DGPUSHIM_GPU_ARCH=sm_90"] * on_fake
+    return os.environ | {"CMAKE_ARGS": " ".join(options)}
+
+
+def pip(python, *arguments, wrapper=(), **options):
+    output(*wrapper, sys.executable, "-m", "pip", "--python", python, "--quiet", *arguments, **options)
 
 
 def new_environment(folder, *requirements, **options):

@@ -4,10 +4,25 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, FORCED, OPENBLAS, ROOT, WHEELS, build, output, run
+from environments import build_settings, new_environment, pip
+from harness import (
+    BUILD,
+    FAKE,
+    FORCED,
+    OPENBLAS,
+    PROGRAMS,
+    ROOT,
+    WHEELS,
+    assert_offloaded,
+    assert_same_numbers,
+    build,
+    output,
+    run,
+)
 from test_toolkits import CUDA, RELEASES, assert_loads_from, needs_cuda_12
 
 pytestmark = pytest.mark.big
@@ -92,3 +107,42 @@ def test_a_toolkit_that_was_asked_for_is_not_replaced(tmp_path):
     configure = ["cmake", "-S", ROOT, "-B", tmp_path, "-DCUDAToolkit_ROOT=/nonexistent"]
     assert "CUDAToolkit_ROOT names /nonexistent" in run(*HIDDEN, *configure, preload=False, status=1).stderr
     assert not (tmp_path / "cuda-wheels").exists()
+
+
+NOTEBOOK = """
+from jupyter_client.manager import start_new_kernel
+kernel, client = start_new_kernel()
+for cell in [
+    "import gpushim; gpushim.install()",
+    "import numpy as np; a = np.ones((200, 200))",
+    "with gpushim.options(mode='gpu'): b = a @ (a + 1)",
+    "print(b[0, 0], gpushim.report()['routines']['dgemm']['gpu_calls'])",
+]:
+    assert client.execute_interactive(cell, timeout=60)["content"]["status"] == "ok"
+kernel.shutdown_kernel()
+"""
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_serves_a_script_a_notebook_and_the_doctor(source, tmp_path):
+    repository = tmp_path / "repository"
+    shutil.copytree(ROOT, repository, ignore=shutil.ignore_patterns("build", ".*"))
+    building = {"wrapper": HIDDEN, "env": build_settings()}
+    if source == "git":
+        for step in (["init"], ["add", "."], ["commit", "--message", "All"]):
+            output("git", "-C", repository, "-c", "user.name=test", "-c", "user.email=", *step)
+        requirement = f"git+{repository.as_uri()}"
+    else:
+        pip(sys.executable, "wheel", "--wheel-dir", tmp_path, repository, **building)
+        [requirement] = tmp_path.glob("*.whl")
+    python = new_environment(tmp_path / "environment", requirement, "ipykernel", **building)
+    shutil.rmtree(repository)
+
+    def start(*command, **settings):
+        return run(*HIDDEN, *command, preload=False, cwd=tmp_path, **FAKE, **settings)
+
+    script = start(python, "-m", "gpushim", PROGRAMS / "client.py", **FORCED)
+    assert_same_numbers(script, start(python, PROGRAMS / "client.py"))
+    assert_offloaded(script, ["dgemm", "dgesv"])
+    assert start(python, "-c", NOTEBOOK).numbers == [400, 1]
+    assert start(python.with_name("gpushim"), "doctor").stdout.endswith("No problems found.\n")

@@ -1,14 +1,14 @@
 """The Python package, installed from its wheel."""
 
-import os
 import re
 import shutil
 import signal
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
-from environments import copy_fake, new_environment, pip, site_packages
+from environments import build_settings, copy_fake, new_environment, pip, site_packages
 from harness import FAKE, FORCED, PROGRAMS, ROOT, assert_offloaded, assert_same_numbers, run
 
 ROUTINES = ["dgemm", "zgemm", "dgesv", "dsyevd", "dgesdd"]
@@ -31,12 +31,7 @@ if __name__ == "__main__":
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    quick = (
-        {"CMAKE_ARGS": "-DGPUSHIM_GPU_ARCH=sm_90"}
-        if FAKE["LD_LIBRARY_PATH"] in os.getenv("LD_LIBRARY_PATH", "")
-        else {}
-    )
-    pip(sys.executable, "wheel", "--no-deps", "--wheel-dir", folder, ROOT, env=os.environ | quick)
+    pip(sys.executable, "wheel", "--no-deps", "--wheel-dir", folder, ROOT, env=build_settings())
     return next(folder.iterdir())
 
 
@@ -121,8 +116,7 @@ def test_options_hold_inside_their_block_and_the_report_shows_it(python):
             print(route())
         print(route())
         assert "dgemm" in gpushim.table() and gpushim.report()["gpu"] in gpushim.table()
-        import os
-        assert os.environ["GPUSHIM_MODE"] == "cpu" and "GPUSHIM_ROUTE" not in os.environ
+                assert os.environ["GPUSHIM_MODE"] == "cpu" and "GPUSHIM_ROUTE" not in os.environ
     """
     assert script(python, text, GPUSHIM_MODE="cpu").numbers == [1, 0, 1, 0]
 
@@ -195,19 +189,7 @@ def test_a_type_checker_sees_the_package(python, tmp_path):
     assert 'expression has type "dict[str, Any]"' in result.stdout
 
 
-@pytest.mark.big
-def test_a_jupyter_kernel_is_offloaded(wheel, tmp_path):
-    python = new_environment(tmp_path / "environment", wheel, "ipykernel")
-    cells = [
-        "import gpushim; gpushim.install()",
-        "import numpy as np; a = np.ones((200, 200))",
-        "with gpushim.options(mode='gpu'): b = a @ (a + 1)",
-        "print(b[0, 0], gpushim.report()['routines']['dgemm']['gpu_calls'])",
-    ]
-    text = f"""
-        kernel, client = start_new_kernel()
-        for cell in {cells}:
-            assert client.execute_interactive(cell, timeout=60)["content"]["status"] == "ok"
-        kernel.shutdown_kernel()
-    """
-    assert script(python, text, "from jupyter_client.manager import start_new_kernel").numbers == [400, 1]
+def test_julias_script_leads_to_the_packages_library(python):
+    path = Path(start(python.with_name("gpushim"), "julia").stdout.strip())
+    library = path.parent / re.search(r'raw"(.*)"', path.read_text())[1]
+    assert library.resolve() == site_packages(python) / "gpushim/lib/libgpushim.so"
