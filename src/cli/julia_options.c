@@ -4,6 +4,7 @@
 #include "src/runtime/parse.h"
 
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     bool starts_workers, evaluates, runs_module;
@@ -60,5 +61,7 @@ char **gs_julia_arguments(char **arguments, const char *script) {
     char **words = inserted(arguments, options.operands, script);
     if (options.evaluates)
         return inserted(words, first, "--eval=include(popfirst!(ARGS))");
-    return arguments[options.operands] ? words : inserted(words, first, "-i");
+    if (arguments[options.operands])
+        return words;
+    return isatty(STDIN_FILENO) ? inserted(words, first, "-i") : inserted(words, options.operands + 1, "-");
 }

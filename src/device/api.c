@@ -4,6 +4,7 @@
 #include "src/runtime/options.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,9 +61,22 @@ static void *open_library(const char *path) {
     return library;
 }
 
+/* The loader would take $ORIGIN for the folder of whatever wraps dlopen, as AddressSanitizer does. Returns
+ * how much of `folder` stands for our own. */
+static size_t find_origin(const char *folder, char origin[PATH_MAX]) {
+    Dl_info own;
+    void *handle = NULL;
+    const bool found = strncmp(folder, "$ORIGIN", strlen("$ORIGIN")) == 0 &&
+                       dladdr1(&gs_api, &own, &handle, RTLD_DL_LINKMAP) &&
+                       dlinfo(handle, RTLD_DI_ORIGIN, origin) == 0;
+    return found ? strlen("$ORIGIN") : 0;
+}
+
 static void *open_in(const char *folder, size_t length, const char *name) {
+    char origin[PATH_MAX] = "";
+    const size_t skipped = find_origin(folder, origin);
     char *path = NULL;
-    if (asprintf(&path, "%.*s/%s", (int)length, folder, name) < 0)
+    if (asprintf(&path, "%s%.*s/%s", origin, (int)(length - skipped), folder + skipped, name) < 0)
         return NULL;
     void *library = open_library(path);
     free(path);

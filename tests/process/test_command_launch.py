@@ -43,15 +43,14 @@ def test_only_julia_is_given_the_script(name, as_script, is_julia, tmp_path):
         ("-p 2 --project a.jl -e", "-p 2 --project {} a.jl -e"),
         ("+lts --threads 2 -qp2 -O -- a.jl", "+lts --threads 2 -qp2 -O -- {} a.jl"),
         ("--machine-file=hosts -", "--machine-file=hosts {} -"),
-        ("--procs auto", "-i --procs auto {}"),
+        ("--procs auto", "--procs auto {} -"),
         ("-p2 -E 1 x", "--eval=include(popfirst!(ARGS)) -p2 -E 1 {} x"),
         ("-p2 -m App x", "-p2 -m App x"),
     ],
 )
 def test_the_script_is_an_operand_only_if_julia_is_to_start_workers(typed, given, tmp_path):
-    assert (
-        gpushim("run", echo(tmp_path / "julia", as_script=True), *typed.split()).stdout == given.format(SCRIPT) + "\n"
-    )
+    result = gpushim("run", echo(tmp_path / "julia", as_script=True), *typed.split(), stdin="")
+    assert result.stdout == given.format(SCRIPT) + "\n"
 
 
 def test_juliaups_launcher_gets_its_channel_first(tmp_path):
@@ -76,6 +75,14 @@ def test_a_program_with_address_sanitizer_is_offloaded(sanitized, launcher):
     result = run(COMMAND, "run", *launcher, sanitized, preload=False, **FORCED, **FAKE)
     assert (result.numbers, result.stderr) == ([9], "")
     assert_offloaded(result, ["dgemm"])
+
+
+def test_its_cublas_is_found_beside_the_library_although_it_wraps_dlopen(sanitized):
+    result = run(
+        COMMAND, "run", "--cuda-libraries=$ORIGIN/fake", sanitized, preload=False, **FORCED, **FAKE, LD_DEBUG="files"
+    )
+    assert_offloaded(result, ["dgemm"])
+    assert f"file={BUILD.resolve()}/fake/libcublas.so" in result.stderr
 
 
 def test_the_users_sanitizer_options_win(sanitized):

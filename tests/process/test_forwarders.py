@@ -65,6 +65,6 @@ def test_a_loop_with_no_way_out_ends_with_a_message(program, tmp_path):
     assert "no CPU library has dgemm_" in result.stderr
 
 
-def test_calls_that_an_error_handler_has_left_are_not_taken_for_a_loop():
+def test_calls_that_an_error_handler_has_left_at_one_depth_are_not_taken_for_a_loop():
     program = build("forwarder_errors.c", build("forwarder.c", plugin=True), "-rdynamic")
     assert run(program, FORWARD_TO=REAL, timeout=20).numbers == [100, 100]

@@ -69,6 +69,10 @@ def test_the_program_keeps_its_arguments_input_names_and_status(tmp_path):
     )
 
 
+def test_a_program_on_stdin_fails_as_it_would_alone_with_workers_too():
+    assert offloaded("julia", "-p1", stdin="print(isinteractive()); error()", status=1).stdout == "false"
+
+
 def test_a_wrapper_script_is_served(tmp_path):
     assert_one_product(offloaded(script(tmp_path / "julia-1.12", f'#!/bin/sh\nexec "{JULIA}" "$@"'), "-e", PRODUCT))
 
