@@ -129,7 +129,7 @@ static bool write_as_rank(const char *path, const char *text) {
 static bool deliver(const char *path, const char *text) {
     struct stat status;
     const bool is_own_file =
-        gs_shared_descriptor(path) < 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+        path && gs_shared_descriptor(path) < 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
     return is_own_file && gs_job_ranks()->count > 1 ? write_as_rank(path, text) : gs_write_text(path, text);
 }
 

@@ -50,7 +50,7 @@ def start(*command, **settings):
     return run(*command, preload=False, **settings)
 
 
-def script(python, text, prelude="import gpushim; gpushim.install(); import numpy as np, pytest", **settings):
+def script(python, text, prelude="import gpushim; gpushim.install(); import numpy as np, os, pytest", **settings):
     return start(python, "-c", f"{prelude}\n{textwrap.dedent(text)}", **settings)
 
 
@@ -116,7 +116,7 @@ def test_options_hold_inside_their_block_and_the_report_shows_it(python):
             print(route())
         print(route())
         assert "dgemm" in gpushim.table() and gpushim.report()["gpu"] in gpushim.table()
-                assert os.environ["GPUSHIM_MODE"] == "cpu" and "GPUSHIM_ROUTE" not in os.environ
+        assert os.environ["GPUSHIM_MODE"] == "cpu" and "GPUSHIM_ROUTE" not in os.environ
     """
     assert script(python, text, GPUSHIM_MODE="cpu").numbers == [1, 0, 1, 0]
 

@@ -89,6 +89,7 @@ def options(**values: str | float | os.PathLike[str] | None) -> Iterator[None]:
     across threads, and no thread may be in a BLAS call as one begins or ends.
     """
     texts = {"GPUSHIM_" + name.upper().removeprefix("GPUSHIM_"): _as_text(value) for name, value in values.items()}
+    table()  # makes the library read the environment, which it does once, before that changes
     before = {variable: os.environ.get(variable) for variable in texts}
     with ExitStack() as undo:
         for variable, text in texts.items():
