@@ -14,7 +14,7 @@ static const double LEAST_BATCH_FLOPS = 1e5;
  * that it forks off the GPU. */
 static const double AFFORDABLE_SHARE = 0.02;
 static const double LEAST_SAVINGS = 0.05;
-/* The driver starts one process after another. With its exit, each of 16 ranks cost a job about 0.35 s. */
+/* The driver starts one process after another. With its exit, each of 16 ranks costs a job up to 0.35 s. */
 static const double SECONDS_IN_LINE = 0.2;
 /* A call that comes after a pause finds threads and GPU asleep, and can take twice the usual latency. Of a
  * saving that this would use up, only this share counts towards a start. */
