@@ -83,22 +83,18 @@ static void *open_in(const char *folder, size_t length, const char *name) {
     return library;
 }
 
-/* `folders` are joined by ':', or NULL. */
-static void *open_in_any(const char *folders, const char *name) {
-    void *library = NULL;
-    for (size_t length = 0; !library && folders && *folders; folders += length + (folders[length] == ':')) {
-        length = strcspn(folders, ":");
-        library = length > 0 ? open_in(folders, length, name) : NULL;
-    }
-    return library;
-}
-
 static void *open_loaded(const char *name) {
     return dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 static void *open_chosen(const char *name) {
-    return open_in_any(gs_options.cuda_libraries, name);
+    gs_text rest = gs_text_of(gs_options.cuda_libraries ? gs_options.cuda_libraries : "");
+    void *library = NULL;
+    while (!library && rest.length > 0) {
+        const gs_text folder = gs_text_split(&rest, ":");
+        library = folder.length > 0 ? open_in(folder.start, folder.length, name) : NULL;
+    }
+    return library;
 }
 
 /* Wherever the loader finds it, else in the toolkit of this build, or one in the usual places. NVIDIA's
@@ -107,7 +103,7 @@ static void *open_installed(const char *name) {
     const char *folders[] = {GS_CUDA_LIBRARY_DIR, "/usr/local/cuda/lib64", toolkits[toolkit].folder};
     void *library = open_library(name);
     for (size_t i = 0; !library && i < sizeof folders / sizeof *folders; i++)
-        library = open_in_any(folders[i], name);
+        library = *folders[i] ? open_in(folders[i], strlen(folders[i]), name) : NULL;
     return library;
 }
 

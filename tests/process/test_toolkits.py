@@ -32,7 +32,13 @@ def driver_functions(tree):
 
 def assert_loads_from(expected, tree, built_in, empty_folder):
     """Runs the loading code of `tree` where the loader knows no library of NVIDIA's but the fake driver."""
-    program = build("load_cuda.c", ROOT / "src/device/api.c", *headers_of(tree), f'-DGS_CUDA_LIBRARY_DIR="{built_in}"')
+    program = build(
+        "load_cuda.c",
+        ROOT / "src/device/api.c",
+        ROOT / "src/runtime/parse.c",
+        *headers_of(tree),
+        f'-DGS_CUDA_LIBRARY_DIR="{built_in}"',
+    )
     if list(LIBRARIES.glob("libcublas.so.*")):
         pytest.skip("the loader always finds the distribution's cuBLAS")
     (empty_folder / "libcuda.so.1").symlink_to(BUILD / "fake/libcuda.so.1")

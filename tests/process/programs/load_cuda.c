@@ -1,5 +1,5 @@
-/* Built with src/device/api.c alone. Loads the driver, cuBLAS and cuSOLVER as gpushim does, which takes no
- * GPU. Prints the file of each, or the reason for giving up. */
+/* Built with src/device/api.c and its parser. Loads the driver, cuBLAS and cuSOLVER as gpushim does, which
+ * takes no GPU. Prints the file of each, or the reason for giving up. */
 #include "src/device/api.h"
 #include "src/runtime/log.h"
 #include "src/runtime/options.h"
