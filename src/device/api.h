@@ -23,8 +23,7 @@
 #define GS_CUSOLVER_FUNCTIONS(X) X(cusolverDnCreate) X(cusolverDnSetStream) X(cusolverDnCreateParams)
 #define GS_CUSOLVER_ROUTINES(X) \
     X(cusolverDnXgetrf_bufferSize) X(cusolverDnXgetrf) X(cusolverDnXpotrf_bufferSize) X(cusolverDnXpotrf) \
-    X(cusolverDnXgeqrf_bufferSize) X(cusolverDnXgeqrf) X(cusolverDnXsyevd_bufferSize) X(cusolverDnXsyevd) \
-    X(cusolverDnXgesvd_bufferSize) X(cusolverDnXgesvd) X(cusolverDnXgesvdp_bufferSize) X(cusolverDnXgesvdp)
+    X(cusolverDnXgeqrf_bufferSize) X(cusolverDnXgeqrf) X(cusolverDnXsyevd_bufferSize) X(cusolverDnXsyevd)
 // clang-format on
 
 /* cuBLAS's routines, with 64-bit sizes where it has them. The four precisions differ only in what their

@@ -2,8 +2,6 @@
 
 #include "src/exec/scratch.h"
 
-#include <math.h>
-
 /* Elimination leaves about n epsilons of a column's size where exact arithmetic leaves zero, with a long
  * tail. A higher factor hands more ill-conditioned matrices to the CPU; a lower one hides singular ones. */
 static const double NOISE_FACTOR = 32;
@@ -18,8 +16,7 @@ double gs_pivot_noise(const gs_call *call, int64_t steps) {
     return noise < MOST_NOISE ? noise : MOST_NOISE;
 }
 
-/* NULL if the job has ended. */
-static const gs_column_sizes *measure(gs_job *job, gs_view matrix, gs_diagonals part) {
+const gs_column_sizes *gs_measure(gs_job *job, gs_view matrix, gs_diagonals part) {
     const size_t bytes = (size_t)matrix.cols * sizeof(gs_column_sizes);
     const size_t mark = gs_scratch_mark(job);
     gs_column_sizes *measured = gs_scratch(job, bytes);
@@ -43,7 +40,7 @@ static gs_reason judge_pivot(gs_column_sizes column, gs_guard_test test, double 
 }
 
 const gs_column_sizes *gs_guard_part(gs_job *job, gs_view matrix, gs_diagonals part, gs_guard_test test) {
-    const gs_column_sizes *column = measure(job, matrix, part);
+    const gs_column_sizes *column = gs_measure(job, matrix, part);
     if (!column)
         return NULL;
     const double largest = gs_largest_safe(job->call);
@@ -59,12 +56,4 @@ const gs_column_sizes *gs_guard_part(gs_job *job, gs_view matrix, gs_diagonals p
     for (int64_t j = 0; job->status == GS_OK && j < pivots; j++)
         job->status = judge_pivot(column[j], test, noise, 1 / largest);
     return job->status == GS_OK ? column : NULL;
-}
-
-double gs_longest_column(gs_job *job, gs_view matrix) {
-    const gs_column_sizes *column = measure(job, matrix, gs_diagonals_of(GS_FULL, true));
-    double norm = column ? 0 : INFINITY;
-    for (int64_t j = 0; column && j < matrix.cols; j++)
-        norm = gs_larger(norm, __builtin_sqrt(column[j].sum) * __builtin_sqrt(column[j].whole));
-    return norm;
 }

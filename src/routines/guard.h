@@ -13,6 +13,9 @@ typedef enum {
     GS_ROOT_PIVOTS, /* the same for an upper Cholesky factor, whose diagonal holds their square roots */
 } gs_guard_test;
 
+/* The sizes of the columns, once the job's stream has got there; NULL if the job has ended. */
+const gs_column_sizes *gs_measure(gs_job *job, gs_view matrix, gs_diagonals part);
+
 /* Waits for the job's stream, and ends the job unless `part` of `matrix` passes. Returns the sizes of its
  * columns; NULL if the job has ended. */
 const gs_column_sizes *gs_guard_part(gs_job *job, gs_view matrix, gs_diagonals part, gs_guard_test test);
@@ -26,10 +29,6 @@ static inline bool gs_guard_triangle(gs_job *job, gs_view square, gs_part part, 
     return gs_guard_part(job, square, gs_diagonals_of(part, !unit_diagonal),
                          unit_diagonal ? GS_FINITE : GS_INVERTIBLE);
 }
-
-/* A bound on the longest column's length, about twice too high for a random one. Infinite if the job has
- * ended. */
-double gs_longest_column(gs_job *job, gs_view matrix);
 
 /* Between this and its reciprocal a square neither overflows nor underflows, so complex division is safe too.
  */

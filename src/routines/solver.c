@@ -55,21 +55,21 @@ static bool ended_well(gs_job *job, const workspace *w) {
     (GENERIC_STEP(job, function##_bufferSize, __VA_ARGS__, &(w).on_device, &(w).on_host), \
      take_workspace(job, &(w)), GENERIC_STEP(job, function, __VA_ARGS__, MEMORY_OF(w)))
 
-bool gs_dev_getrf_unchecked(gs_job *job, gs_view a, int64_t *pivots) {
+static void getrf(gs_job *job, gs_view a, int64_t *pivots) {
     const cudaDataType type = type_of(job);
     workspace w = {0};
     GENERIC_STEP(job, cusolverDnXgetrf_bufferSize, a.rows, a.cols, type, a.data, a.ld, type, &w.on_device,
                  &w.on_host);
     take_workspace(job, &w);
     GENERIC_STEP(job, cusolverDnXgetrf, a.rows, a.cols, type, a.data, a.ld, pivots, type, MEMORY_OF(w));
-    return ended_well(job, &w);
+    gs_require(job, ended_well(job, &w), GS_SINGULAR);
 }
 
 const int64_t *gs_dev_getrf(gs_job *job, gs_view a) {
     const size_t mark = gs_scratch_mark(job);
     const gs_sketch sketch = gs_sketch_of(job, a);
     const gs_view pivots = gs_scratch_list(job, gs_min(a.rows, a.cols), sizeof(int64_t));
-    gs_require(job, gs_dev_getrf_unchecked(job, a, pivots.data), GS_SINGULAR);
+    getrf(job, a, pivots.data);
     gs_guard(job, a, GS_PIVOTS);
     const int64_t *found = gs_fetch(job, pivots);
     if (found && !gs_is_empty(sketch))
@@ -162,8 +162,7 @@ static cusolverEigMode_t mode(bool with_vectors) {
 
 /* cuSOLVER can leave values that are nearly equal out of order. Their vectors move with them. Returns the
  * values on the host; NULL if the job has ended. */
-static const void *put_in_order(gs_job *job, gs_view values, double direction, gs_view columns,
-                                gs_view more_columns) {
+static const void *put_in_order(gs_job *job, gs_view values, gs_view vectors) {
     const gs_call *call = job->call;
     const int64_t n = values.rows;
     int64_t *order = gs_host_scratch(job, (size_t)n * sizeof *order);
@@ -172,7 +171,7 @@ static const void *put_in_order(gs_job *job, gs_view values, double direction, g
     for (int64_t i = 0; sorted && i < n; i++) {
         const double value = gs_get_real(call, sorted, i);
         int64_t place = i;
-        for (; place > 0 && direction * gs_get_real(call, sorted, place - 1) > direction * value; place--) {
+        for (; place > 0 && gs_get_real(call, sorted, place - 1) > value; place--) {
             gs_set_real(call, sorted, place, gs_get_real(call, sorted, place - 1));
             order[place] = order[place - 1];
             moved = true;
@@ -183,8 +182,7 @@ static const void *put_in_order(gs_job *job, gs_view values, double direction, g
     if (!moved)
         return sorted;
     gs_job_write(job, values.data, sorted, (size_t)(n * values.element));
-    gs_permute(job, columns, order, false);
-    gs_permute(job, more_columns, order, false);
+    gs_permute(job, vectors, order, false);
     return job->status == GS_OK ? sorted : NULL;
 }
 
@@ -203,7 +201,7 @@ const void *gs_dev_syevd(gs_job *job, gs_view a, const gs_column_sizes *columns,
         real_type_of(job), values.data, type);
     gs_require(job, ended_well(job, &w), GS_NO_CONVERGENCE);
     gs_rescale(job, values, (gs_rescaling){.factor = 1 / factor});
-    const void *ordered = put_in_order(job, values, 1, vectors, (gs_view){0});
+    const void *ordered = put_in_order(job, values, vectors);
     gs_check_hermitian_eigen(job, sketch, ordered, vectors);
     gs_scratch_rewind(job, mark);
     return job->status == GS_OK ? ordered : NULL;
@@ -230,38 +228,4 @@ const void *gs_dev_geev(gs_job *job, gs_view a, gs_view values, gs_view vectors)
                                GS_CHECK_FAILED)
                ? found
                : NULL;
-}
-
-const void *gs_dev_gesvdp(gs_job *job, gs_view a, gs_view values, gs_view u, gs_view v) {
-    const cudaDataType type = type_of(job);
-    const cudaDataType real_type = real_type_of(job);
-    workspace w = {0};
-    double perturbation = 0;
-    GENERIC_STEP(job, cusolverDnXgesvdp_bufferSize, mode(true), 1, a.rows, a.cols, type, a.data, a.ld,
-                 real_type, values.data, type, u.data, u.ld, type, v.data, v.ld, type, &w.on_device,
-                 &w.on_host);
-    take_workspace(job, &w);
-    if (job->status != GS_OK)
-        return NULL;
-    GENERIC_STEP(job, cusolverDnXgesvdp, mode(true), 1, a.rows, a.cols, type, a.data, a.ld, real_type,
-                 values.data, type, u.data, u.ld, type, v.data, v.ld, type, MEMORY_OF(w), &perturbation);
-    /* On some ill-conditioned matrices it gives up with an error. If the GPU is at fault, the next step
-     * tells. */
-    const bool gave_up = job->status == GS_GPU_ERROR;
-    job->status = gave_up ? GS_OK : job->status;
-    return ended_well(job, &w) && !gave_up ? put_in_order(job, values, -1, u, v) : NULL;
-}
-
-const void *gs_dev_gesvd(gs_job *job, gs_view a, gs_view values, gs_view u, gs_view v, bool with_vectors) {
-    const cudaDataType type = type_of(job);
-    const signed char vectors = with_vectors ? 'A' : 'N';
-    workspace w = {0};
-    RUN(job, w, cusolverDnXgesvd, vectors, vectors, a.rows, a.cols, type, a.data, a.ld, real_type_of(job),
-        values.data, type, u.data, u.ld, type, v.data, v.ld, type);
-    gs_require(job, ended_well(job, &w), GS_NO_CONVERGENCE);
-    if (with_vectors) {
-        gs_copy(job, GS_OP_NONE, v, a);
-        gs_copy(job, gs_adjoint(job), a, v);
-    }
-    return put_in_order(job, values, -1, with_vectors ? u : (gs_view){0}, v);
 }

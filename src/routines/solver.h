@@ -10,10 +10,6 @@
 /* Returns the pivots on the host, counted from 1; NULL if the job has ended. */
 const int64_t *gs_dev_getrf(gs_job *job, gs_view a);
 
-/* The same unguarded and unchecked, with the pivots left on the GPU. False if one is zero, or the job has
- * ended. */
-bool gs_dev_getrf_unchecked(gs_job *job, gs_view a, int64_t *pivots);
-
 /* From one triangle of a Hermitian matrix. Leaves L below the diagonal and its adjoint above. This one does
  * guard. */
 void gs_dev_potrf(gs_job *job, gs_view a, gs_part stored);
@@ -34,9 +30,3 @@ const void *gs_dev_syevd(gs_job *job, gs_view a, const gs_column_sizes *columns,
 /* `values` holds a real matrix's real parts and then its imaginary parts. `vectors` may be empty.
  * Returns the values on the host too; NULL if the job has ended. Unchecked. */
 const void *gs_dev_geev(gs_job *job, gs_view a, gs_view values, gs_view vectors);
-
-/* Two ways to a = u diag(values) v*, for a square `a`, which they destroy. The polar one is several times
- * quicker, but perturbs a matrix that is nearly singular. Each returns the values on the host, or NULL unless
- * it converged. Unchecked. */
-const void *gs_dev_gesvdp(gs_job *job, gs_view a, gs_view values, gs_view u, gs_view v);
-const void *gs_dev_gesvd(gs_job *job, gs_view a, gs_view values, gs_view u, gs_view v, bool with_vectors);

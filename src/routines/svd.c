@@ -1,22 +1,14 @@
-/* A = U diag(S) V*. A matrix that is not square is first reduced by QR, so one method serves every shape and
- * job. */
+/* A = U diag(S) V*, from the polar decomposition A = X H and the eigenvectors V of H: then U = X V. A matrix
+ * that is not square is first reduced by QR, so one method serves every shape, job and spectrum. */
 #include "src/routines/svd.h"
 
 #include "src/routines/check_spectra.h"
 #include "src/routines/lapack.h"
-#include "src/routines/nearly_singular.h"
-#include "src/runtime/log.h"
+#include "src/routines/polar.h"
+
+#include <math.h>
 
 enum { A, S, U, VT };
-
-/* Rounding leaves a column of the residual about this many epsilons long: so many at any order, and so many
- * for each root of it. */
-static const double ROUNDING = 16;
-static const double RESIDUAL_GROWTH = 2;
-static const double LOSS_GROWTH = 6; /* for the loss of orthogonality */
-
-/* Below this order, looking ahead for a tiny singular value costs too large a share of the polar method. */
-enum { LEAST_ORDER_TO_LOOK_AHEAD = 256 };
 
 /* gesdd's arguments are gesvd's, with one job for both sides. */
 static gs_gesvd_args arguments_of(const gs_call *call) {
@@ -86,55 +78,59 @@ static double flops(const gs_call *call) {
                                           : all + 4 * (longer - shorter) * shorter * columns;
 }
 
-static double distance_from_unitary(gs_job *job, gs_view q, gs_view room) {
-    gs_set_identity(job, room);
-    gs_dev_gemm(job, gs_call_scalar(job->call, 1), gs_adjoint(job), q, GS_OP_NONE, q,
-                gs_call_scalar(job->call, -1), room);
-    return gs_longest_column(job, room) / gs_call_epsilon(job->call);
+/* H's ascending eigenvalues give the descending singular values, in `values` and on the host. Rounding can
+ * make one that is nearly zero negative; `signs` gets which. NULL if the job has ended. */
+static const void *take_magnitudes(gs_job *job, const void *eigenvalues, gs_view values, gs_view vectors,
+                                   void *signs) {
+    const gs_call *call = job->call;
+    const size_t bytes = (size_t)(values.rows * values.element);
+    void *magnitudes = gs_host_scratch(job, bytes);
+    int64_t *order = gs_host_scratch(job, (size_t)values.rows * sizeof *order);
+    if (!order)
+        return NULL;
+    for (int64_t j = 0, low = 0, high = values.rows - 1; j < values.rows; j++) {
+        order[j] =
+            -gs_get_real(call, eigenvalues, low) > gs_get_real(call, eigenvalues, high) ? low++ : high--;
+        const double value = gs_get_real(call, eigenvalues, order[j]);
+        gs_set_real(call, magnitudes, j, fabs(value));
+        gs_set_real(call, signs, j, value < 0 ? -1 : 1);
+    }
+    gs_job_write(job, values.data, magnitudes, bytes);
+    gs_permute(job, vectors, order, false);
+    return magnitudes;
 }
 
-/* In epsilons of the largest singular value. The closer the smallest is to that, the more errors of that size
- * add up, in LAPACK too. */
-static double most_error(int64_t order, double smallest_share) {
-    return ROUNDING + RESIDUAL_GROWTH * __builtin_sqrt((double)order) * (1 + smallest_share);
+/* The last columns of `u` belong to singular values that are no more than rounding, and may be short or zero.
+ * QR replaces them, and turns the others by the signs that `signs` is multiplied with. The noise keeps its
+ * reflectors away from underflow. */
+static void complete_basis(gs_job *job, gs_view u, void *signs) {
+    const gs_call *call = job->call;
+    gs_rescale(job, u, (gs_rescaling){.factor = 1, .noise = gs_call_epsilon(call) / (double)u.rows});
+    const gs_householder q = gs_dev_geqrf(job, u, gs_scratch_matrix(job, u.cols, 1));
+    const void *diagonal = gs_fetch_diagonal(job, gs_diagonal_of(u));
+    for (int64_t j = 0; diagonal && j < u.cols; j++)
+        if (gs_get_complex(call, diagonal, j).re < 0)
+            gs_set_real(call, signs, j, -gs_get_real(call, signs, j));
+    gs_dev_orgqr(job, u, q.tau);
 }
 
-/* As a share of the largest. A value within the error allowed may be a zero that was perturbed, which would
- * change the rank. */
-static double least_trusted_value(const gs_job *job, int64_t order) {
-    return 2 * most_error(order, 0) * gs_call_epsilon(job->call);
-}
-
-static bool polar_is_doomed(gs_job *job, gs_view a) {
-    if (a.rows < LEAST_ORDER_TO_LOOK_AHEAD ||
-        !gs_is_nearly_singular(job, a, least_trusted_value(job, a.rows)))
-        return false;
-    gs_log(GS_LOG_INFO, "the polar SVD of order %ld is skipped: the matrix is nearly singular", a.rows);
-    return true;
-}
-
-/* Judged by the result itself, whatever cuSOLVER says of its perturbation. `room` is spent. */
-static bool is_accurate(gs_job *job, gs_view a, const void *ordered, const gs_svd *svd, gs_view room) {
-    const double root = __builtin_sqrt((double)a.rows);
+static void decompose_square(gs_job *job, gs_view a, gs_view values, const gs_svd *svd, bool with_vectors) {
     const size_t mark = gs_scratch_mark(job);
-    const double largest = gs_get_real(job->call, ordered, 0);
-    const double unit = largest * gs_call_epsilon(job->call);
-    const double smallest_share = gs_get_real(job->call, ordered, a.rows - 1) / largest;
-    if (!(smallest_share > least_trusted_value(job, a.rows)))
-        return false;
-    const gs_view residual = gs_copy_of(job, GS_OP_NONE, a);
-    gs_dev_dgmm(job, GS_RIGHT, ordered, svd->u, room);
-    gs_dev_gemm(job, gs_call_scalar(job->call, 1), GS_OP_NONE, room, gs_adjoint(job), svd->v,
-                gs_call_scalar(job->call, -1), residual);
-    double error = gs_longest_column(job, residual) / unit;
+    const gs_sketch sketch = gs_sketch_of(job, a);
+    const gs_view v = with_vectors ? svd->v : (gs_view){0};
+    void *signs = gs_host_scratch(job, (size_t)(values.rows * values.element));
+    const bool is_unitary = gs_dev_polar(job, a, svd->u, svd->v);
+    const void *eigenvalues =
+        gs_dev_syevd(job, svd->v, gs_guard(job, svd->v, GS_FINITE), values, with_vectors);
+    const void *magnitudes = take_magnitudes(job, eigenvalues, values, v, signs);
+    if (with_vectors) {
+        gs_dev_matmul(job, GS_OP_NONE, svd->u, GS_OP_NONE, v, a);
+        if (!is_unitary)
+            complete_basis(job, a, signs);
+        gs_dev_dgmm(job, GS_RIGHT, signs, a, svd->u);
+    }
+    gs_check_svd(job, sketch, magnitudes, svd->u, v);
     gs_scratch_rewind(job, mark);
-    double loss =
-        gs_larger(distance_from_unitary(job, svd->u, room), distance_from_unitary(job, svd->v, room));
-    bool accurate = error <= most_error(a.rows, smallest_share) && loss <= ROUNDING + LOSS_GROWTH * root;
-    gs_log(GS_LOG_INFO,
-           "the polar SVD of order %ld is %s: residual %.3g, loss of orthogonality %.3g epsilons", a.rows,
-           accurate ? "kept" : "dropped", error, loss);
-    return accurate;
 }
 
 gs_svd gs_dev_svd(gs_job *job, gs_view a, gs_view values, bool with_vectors) {
@@ -147,16 +143,7 @@ gs_svd gs_dev_svd(gs_job *job, gs_view a, gs_view values, bool with_vectors) {
         a = gs_copy_of(job, GS_OP_NONE, gs_view_rows(tall, 0, n));
         gs_fill(job, a, gs_diagonals_of(GS_LOWER, false), 0);
     }
-    const size_t mark = gs_scratch_mark(job);
-    const gs_sketch sketch = gs_sketch_of(job, a);
-    const bool tries_polar = !polar_is_doomed(job, a);
-    const gs_view room = tries_polar ? gs_copy_of(job, GS_OP_NONE, a) : a;
-    const void *ordered = tries_polar ? gs_dev_gesvdp(job, room, values, svd.u, svd.v) : NULL;
-    const bool by_polar = ordered && is_accurate(job, a, ordered, &svd, room);
-    if (!by_polar)
-        ordered = gs_dev_gesvd(job, a, values, svd.u, svd.v, with_vectors);
-    gs_check_svd(job, sketch, ordered, svd.u, by_polar || with_vectors ? svd.v : (gs_view){0});
-    gs_scratch_rewind(job, mark);
+    decompose_square(job, a, values, &svd, with_vectors);
     return svd;
 }
 

@@ -9,6 +9,7 @@ void fake_gemm(const void *queued) {
                        matrix(r, r->a, r->trans, r->m, r->k, r->lda), &r->lda,
                        matrix(r, r->b, r->transb, r->k, r->n, r->ldb), &r->ldb, r->beta,
                        matrix(r, r->c, 'N', r->m, r->n, r->ldc), &r->ldc);
+    spoil(r, "gemm", matrix(r, r->c, 'N', r->m, r->n, r->ldc), r->m, r->n, r->ldc);
 }
 
 /* syrk, herk, syr2k or her2k. The Hermitian ones are those with a real beta. */

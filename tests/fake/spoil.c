@@ -8,7 +8,6 @@
 
 enum { WORD = 16 };
 
-/* The routine goes by the start of its name, so gesvd stands for gesvdp too. */
 static bool is_wanted(const char *routine, const char *output, char *how) {
     const char *setting = secure_getenv("FAKE_GPU_SPOIL");
     char wanted[2][WORD];
@@ -16,7 +15,7 @@ static bool is_wanted(const char *routine, const char *output, char *how) {
         return false;
     fake_require(sscanf(setting, "%15[^:]:%15[^:]:%15s", wanted[0], wanted[1], how) == 3,
                  "FAKE_GPU_SPOIL=%s is not ROUTINE:OUTPUT:HOW", setting);
-    return strncmp(routine, wanted[0], strlen(wanted[0])) == 0 && strcmp(output, wanted[1]) == 0;
+    return strcmp(routine, wanted[0]) == 0 && strcmp(output, wanted[1]) == 0;
 }
 
 /* Rows are counted in real parts. */

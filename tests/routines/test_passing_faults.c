@@ -82,22 +82,6 @@ TEST(a_failure_while_a_changed_matrix_is_replaced_leaves_no_stale_copy) {
     problem_free(p);
 }
 
-/* The real one reports an error on some ill-conditioned matrices. */
-TEST(the_other_svd_takes_over_when_the_polar_one_fails) {
-    const fault_case one = {.call = {GS_GESDD, 'd', 12, 12, .options = "S"}};
-    problem *p = problem_new(one.call);
-    warm_up(&one, p);
-    int seen = 0;
-    for (long nth = 1; nth <= count_cuda_calls(p); nth++) {
-        clear_trace();
-        const bool on_cpu = solve_despite(p, nth);
-        seen += count_logged("cusolverDnXgesvdp failed") > 0 && count_logged("failed with status") == 1 &&
-                !on_cpu;
-    }
-    assert_int_equal(seen, 1);
-    problem_free(p);
-}
-
 /* Last, since it drops the GPU. */
 TEST(three_failed_calls_in_a_row_drop_the_gpu) {
     const fault_case one = {.call = case_of_family(GS_GEMM, 'd', 1)};
@@ -119,7 +103,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_failure_leaves_the_right_result_a_working_gpu_and_no_leak),
         cmocka_unit_test(a_failure_while_a_changed_matrix_is_replaced_leaves_no_stale_copy),
-        cmocka_unit_test(the_other_svd_takes_over_when_the_polar_one_fails),
         cmocka_unit_test(three_failed_calls_in_a_row_drop_the_gpu),
     };
     return cmocka_run_group_tests_name("passing_faults", tests, NULL, NULL);

@@ -1,5 +1,8 @@
 #include "tests/support/cmocka.h"
+#include "tests/support/faults.h"
 #include "tests/support/lapack.h"
+
+#include <math.h>
 
 static const int shapes[][2] = {{1, 1}, {5, 1}, {1, 5}, {24, 24}, {27, 24}, {24, 27}, {70, 20}, {20, 70}};
 
@@ -74,26 +77,75 @@ TEST(a_zero_singular_value_of_a_small_matrix_stays_below_the_rank_threshold) {
     }
 }
 
-TEST(the_polar_method_is_skipped_for_a_large_matrix_only_if_it_is_nearly_singular) {
-    static const struct {
-        matrix_kind kind;
-        char precision;
-        double scale;
-        int skips;
-    } cases[] = {{RANDOM, 'd', 1, 0},       {CLUSTERED, 'z', 1e100, 0}, {CLUSTERED, 's', 1e-12, 0},
-                 {GRADED, 'd', 1, 1},       {GRADED, 'c', 1e12, 1},     {RANK_DEFICIENT, 'z', 1e-100, 1},
-                 {SMOOTH_KERNEL, 's', 1, 1}};
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        const int rows = i % 2 ? 300 : 256;
-        matrix a = general_sample(cases[i].kind, cases[i].precision, rows, 256);
-        rescale(&a, cases[i].scale);
-        lapack_call call = lapack_new((lapack_case){"gesdd", "S", rows, 256, 0}, a.precision, &a);
-        const int before = count_logged("is skipped");
-        assert_solved_on_gpu(&call);
-        assert_int_equal(count_logged("is skipped") - before, cases[i].skips);
-        lapack_free(&call);
-        matrix_free(&a);
+/* Singular values of 1 give way to `low` ones: in even ratios, or all at once after a share of them. */
+typedef struct {
+    double low, share;
+    bool is_gradual;
+} spectrum;
+
+static matrix with_singular_values(spectrum s, char precision, int n) {
+    matrix left = conditioned_sample(precision, n, n, 1, false);
+    matrix right = conditioned_sample(precision, n, n, 1, false);
+    for (int j = 0; j < n; j++) {
+        const matrix column = matrix_block(&left, 0, j, n, 1);
+        rescale(&column, s.is_gradual ? pow(s.low, j / (n - 1.0)) : j <= s.share * (n - 2) ? 1 : s.low);
     }
+    matrix a = times("NN", &left, &right);
+    matrix_free(&left);
+    matrix_free(&right);
+    return a;
+}
+
+static void assert_values_are_the_cpu_librarys(const matrix *a, const char *job) {
+    lapack_call call =
+        lapack_new((lapack_case){"gesdd", job, (int)a->rows, (int)a->cols, 0}, a->precision, a);
+    lapack_call expected = lapack_expected(&call);
+    assert_solved_on_gpu(&call);
+    const double unit = epsilon(a->precision) * creal(matrix_get(&expected.operand[W], 0, 0));
+    for (int j = 0; j < a->cols; j++) {
+        const double wanted = creal(matrix_get(&expected.operand[W], j, 0));
+        const double error = fabs(creal(matrix_get(&call.operand[W], j, 0)) - wanted);
+        /* Errors add up in a cluster of large values, in LAPACK too. */
+        if (!(error <= 16 * unit + 4 * sqrt((double)a->cols) * epsilon(a->precision) * wanted))
+            fail_msg("%c: value %d, %g, is off by %g epsilons", a->precision, j, wanted, error / unit);
+    }
+    lapack_free(&expected);
+    lapack_free(&call);
+}
+
+/* The iteration ends after one round or another, and must not take a small value for noise. */
+TEST(every_singular_value_is_right_to_rounding_at_any_condition) {
+    const int n = gpu_is_fake() ? 24 : 150;
+    FOR_EACH_PRECISION(p) {
+        const int bits = (int)-log2(epsilon(*p));
+        for (int halvings = 0; halvings < bits + 8; halvings += 1 + random_below(4)) {
+            const double low = ldexp(1, -halvings);
+            const spectrum spectra[] = {{low, .is_gradual = true}, {low, 0, false}, {low, 1, false}};
+            for (size_t i = 0; i < COUNT(spectra); i++) {
+                matrix a = with_singular_values(spectra[i], *p, n);
+                assert_values_are_the_cpu_librarys(&a, random_below(2) ? "S" : "N");
+                matrix_free(&a);
+            }
+        }
+    }
+}
+
+static long cuda_calls_for(spectrum s, const char *job) {
+    matrix a = with_singular_values(s, 'd', 40);
+    lapack_call call = lapack_new((lapack_case){"gesdd", job, 40, 40, 0}, 'd', &a);
+    const long before = gpu_counts().calls;
+    assert_solved_on_gpu(&call);
+    lapack_free(&call);
+    matrix_free(&a);
+    return gpu_counts().calls - before;
+}
+
+TEST(a_matrix_of_low_rank_needs_no_more_steps_than_its_other_values_do) {
+    if (!gpu_is_fake())
+        skip();
+    const long good = cuda_calls_for((spectrum){0.1, .is_gradual = true}, "N");
+    assert_true(cuda_calls_for((spectrum){1e-14, .is_gradual = true}, "N") > 2 * good);
+    assert_true(cuda_calls_for((spectrum){0, 0.5, false}, "N") < good + good / 4);
 }
 
 int main(void) {
@@ -104,7 +156,8 @@ int main(void) {
         cmocka_unit_test(gesvd_does_every_pair_of_jobs_on_every_shape),
         cmocka_unit_test(nearly_singular_matrices_lose_no_digits),
         cmocka_unit_test(a_nearly_singular_matrix_loses_no_digits_at_any_ordinary_scale),
-        cmocka_unit_test(the_polar_method_is_skipped_for_a_large_matrix_only_if_it_is_nearly_singular),
+        cmocka_unit_test(every_singular_value_is_right_to_rounding_at_any_condition),
+        cmocka_unit_test(a_matrix_of_low_rank_needs_no_more_steps_than_its_other_values_do),
         cmocka_unit_test(zero_rows_and_columns_still_get_orthogonal_vectors),
     };
     return cmocka_run_group_tests_name("svd", tests, NULL, NULL);
