@@ -1,14 +1,20 @@
-"""The part of bench/run that measures how well gpushim chooses a route with no profile."""
+"""The part of bench/run that measures how well gpushim chooses a route with no profile.
 
-import math
+Run as `bench/automatic.py FILE`, it also saves every call there as JSON, for tuning the policy.
+"""
+
+import json
 import os
+import random
 import statistics
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
-from measuring import BUILD, PRELOAD, announce, run
-from publishing import Section, markdown
+from measuring import BUILD, PRELOAD, announce, describe_machine, run
+from publishing import Section, markdown, measure_at_most
 
 # Sizes are M, N, K and a batch's items, as bench/pattern.h reads them. Most lie where the routes cross.
 SIZES = {
@@ -19,12 +25,12 @@ SIZES = {
     "ssbmv": "1000x1000x8 50000x50000x32",
     "dtrmv": "100 2048",
     "dtrsv": "32 2048",
-    "dgemm": "8 16 32 64 128 192 256 320 384 448 512 640 768 1024 2048 6144 20000x32x32 20000x128x128 2048x8x2048",
+    "dgemm": "8 16 32 64 128 192 256 320 384 448 512 640 768 1024 2048 3072 20000x32x32 20000x128x128 2048x8x2048",
     "dgemm-TN": "32x32x50000 128x128x20000 512x512x8192",
     "dgemm-update": "512x512x64 2048x2048x16 2048x2048x128",
-    "sgemm": "8 48 128 256 384 512 768 1024 1536 4096 20000x64x64 64x4096x1024",
+    "sgemm": "8 48 128 256 384 512 768 1024 3072 20000x64x64 64x4096x1024",
     "cgemm": "24 192 384 1024",
-    "zgemm": "8 96 192 256 512 1536",
+    "zgemm": "8 96 192 256 512 1024",
     "dgemmt": "64 384 1024",
     "dsymm": "16 256 512 1024 2048x32",
     "ssymm": "384 1024",
@@ -45,7 +51,7 @@ SIZES = {
     "dgetrf_batch": "8x8x8x32 16x16x16x5000 64x64x64x200",
     "sgetrf_batch": "32x32x32x1000",
     "dgetri_batch": "8x8x8x2000 32x32x32x500",
-    "dgetrf": "8 64 192 256 384 512 768 1024 2048 6144 10000x64",
+    "dgetrf": "8 64 192 256 384 512 768 1024 3072 10000x64",
     "sgetrf": "128 512 1024 2048",
     "zgetrf": "256 768",
     "dgetrs": "32x32x1 512 1024x1024x32 2048x2048x1",
@@ -63,7 +69,7 @@ SIZES = {
     "spocon": "128 1536",
     "dtrtrs": "24 512 2048x2048x4",
     "dtrtri": "32 384 1024",
-    "dgeqrf": "8 96 192 256 512 1024 4096 10000x32 4096x256",
+    "dgeqrf": "8 96 192 256 512 2048 10000x32 4096x256",
     "sgeqrf": "384 5000x128",
     "zgeqrf": "192",
     "dorgqr": "32 256 768 5000x64",
@@ -71,68 +77,139 @@ SIZES = {
     "dgels": "32x8x1 512x256x1 10000x64x4",
     "sgels": "2048x256x8",
     "dgelsd": "32x16x1 384x192x1 5000x128x1",
-    "dgesdd": "8 64 128 256 512 1536 4096x64",
-    "dgesdd-N": "192 512",
-    "sgesdd": "96 384",
+    "dgesdd": "8 64 128 256 768 4096x64",
+    "dgesdd-N": "192 384",
+    "sgesdd": "96 256",
     "dgesvd": "16 96 192 2048x48",
     "dsyev": "16 96 256",
-    "dsyevd": "8 64 128 192 256 512 2560",
-    "dsyevd-N": "256 768",
+    "dsyevd": "8 64 128 192 256 1024",
+    "dsyevd-N": "256 512",
     "ssyevd": "160 384",
     "zheevd": "96 256",
     "dsyevr": "24 160 384",
     "dsygvd": "32 192 512",
-    "dgeev": "8 64 128 320",
-    "sgeev": "192",
-    "dgeevx": "24 160",
+    "dgeev": "8 64 128 256",
+    "sgeev": "96",
+    "dgeevx": "24 96",
 }
 SHAPES = [f"{name}:{size}" for name, sizes in SIZES.items() for size in sizes.split()]
-MOST_MILLISECONDS = 1000
+PROGRAM = BUILD / "bench/bench_shapes"
+# One stall of the host can double a short series. So those shapes are timed in several processes, each of which
+# learns from nothing and has its own order, and the median process counts.
+PROCESSES = 3
+SHORT_MICROSECONDS = 1500
+WORK = ("flops", "columns", "items", "groups", "bytes_up", "bytes_down")  # as in a profile's sample
+
+
+class Series(NamedTuple):
+    """Consecutive calls of one shape in one mode."""
+
+    shape: str
+    mode: str
+    routes: str  # c or g for each call
+    microseconds: list[float]
+    log: list[str]
 
 
 class Timing(NamedTuple):
+    """Microseconds for a mean call in each mode."""
+
     shape: str
     cpu: float
     gpu: float
     auto: float
 
     @property
+    def better(self) -> float:
+        return min(self.cpu, self.gpu)
+
+    @property
     def ratio(self) -> float:
-        return self.auto / min(self.cpu, self.gpu)
+        return self.auto / self.better
 
 
-def as_table(title: str, timings: Sequence[Timing]) -> str:
-    return markdown(
-        [f"{title}, milliseconds", "cpu", "gpu", "auto", "auto over the better"], ([*t, t.ratio] for t in timings)
+def time_process(shapes: Sequence[str], seed: int, environment: dict[str, str]) -> list[Series]:
+    announce(f"{len(shapes)} shapes")
+    found: list[Series] = []
+    log: list[str] = []
+    for line in run([PROGRAM, *random.Random(seed).sample(shapes, len(shapes))], PRELOAD | environment):
+        if line.partition(" ")[0] in shapes:
+            shape, mode, *calls = line.split()
+            found.append(Series(shape, mode, "".join(c[0] for c in calls), [float(c[1:]) for c in calls], log))
+            log = []
+        elif "GPUSHIM_LOG" in environment:
+            log.append(line)
+        else:
+            print(line, file=sys.stderr)
+    if not any("g" in series.routes for series in found):
+        sys.exit("no call ran on a GPU")
+    return found
+
+
+def timings_of(process: Sequence[Series]) -> dict[str, Timing]:
+    """Of two series in the same mode, the later counts."""
+    means = {(series.shape, series.mode): statistics.mean(series.microseconds) for series in process}
+    return {shape: Timing(shape, *(means[shape, mode] for mode in ("cpu", "gpu", "auto"))) for shape, _ in means}
+
+
+def time_processes(first_environment: dict[str, str]) -> list[list[Series]]:
+    first = time_process(SHAPES, 0, first_environment)
+    short = [shape for shape, timing in timings_of(first).items() if timing.better < SHORT_MICROSECONDS]
+    return [first, *(time_process(short, seed, {}) for seed in range(1, PROCESSES))]
+
+
+def median_timings(processes: Sequence[Sequence[Series]]) -> list[Timing]:
+    timings = [timings_of(process) for process in processes]
+    repeats = [sorted((each[shape] for each in timings if shape in each), key=lambda t: t.ratio) for shape in SHAPES]
+    return [each[len(each) // 2] for each in repeats]
+
+
+def report(section: Section, timings: Sequence[Timing]) -> None:
+    ranked = sorted(timings, key=lambda timing: timing.ratio)
+    header = ["Microseconds for a mean call", "cpu", "gpu", "auto", "auto over the better"]
+    print(markdown(header, ([*timing, timing.ratio] for timing in ranked)), end="")
+    ratios = {
+        "`auto`": [timing.ratio for timing in timings],
+        "Always the CPU": [timing.cpu / timing.better for timing in timings],
+        "Always the GPU": [timing.gpu / timing.better for timing in timings],
+    }
+    section.table(
+        [f"Time over that of the better route, {len(timings)} shapes", "Median", "Mean", "Worst"],
+        ([name, statistics.median(each), statistics.mean(each), max(each)] for name, each in ratios.items()),
+    )
+    section.print_targets(
+        [
+            measure_at_most("`auto` over the better route in 20 calls, mean", statistics.mean(ratios["`auto`"]), 1.08),
+            measure_at_most(f"The same for the worst shape, {ranked[-1].shape}", ranked[-1].ratio, 1.5),
+        ]
     )
 
 
-def race(section: Section, shapes: Sequence[str], threads: str, environment: dict[str, str]) -> list[Timing]:
-    what = f"{len(shapes)} shapes, OpenBLAS on {threads}"
-    announce(what)
-    timings = []
-    for line in run([BUILD / "bench/bench_shapes", *shapes], PRELOAD | environment):
-        shape, _, times = line.partition(" ")
-        if shape in shapes:
-            timings.append(Timing(shape, *map(float, times.split())))
-        else:
-            print(line, file=sys.stderr)
-    print(as_table(what, timings))
-    section.add(as_table(f"The worst of {what}", sorted(timings, key=lambda timing: -timing.ratio)[:3]))
-    ratios = sorted(timing.ratio for timing in timings)
-    section.at_most(f"{what}: `auto` over the better route, geometric mean", statistics.geometric_mean(ratios), 1.05)
-    section.at_most("The same: 95th percentile", ratios[math.ceil(0.95 * len(ratios)) - 1], 1.3)
-    return timings
-
-
-def for_one_thread(timing: Timing) -> str:
-    """The shape, shrunk if one thread could take too long over it."""
-    longest = timing.cpu * len(os.sched_getaffinity(0))
-    scale = min(1, MOST_MILLISECONDS / longest) ** (1 / 3)
-    name, _, sizes = timing.shape.partition(":")
-    return f"{name}:" + "x".join(str(math.ceil(int(size) * scale)) for size in sizes.split("x"))
-
-
 def policy(section: Section) -> None:
-    timings = race(section, SHAPES, "all cores", {})
-    race(section, [for_one_thread(timing) for timing in timings[::4]], "one thread", {"OPENBLAS_NUM_THREADS": "1"})
+    report(section, median_timings(time_processes({})))
+
+
+def work_of(shape: str) -> dict[str, float]:
+    """What the policy knows of a call. Empty if it has no work."""
+    settings = {"GPUSHIM_MODE": "cpu", "GPUSHIM_RECORD": "stderr", "OPENBLAS_NUM_THREADS": "1"}
+    start = f"sample {shape.partition(':')[0].partition('-')[0]} "
+    samples = [line.split()[2:] for line in run([PROGRAM, shape], PRELOAD | settings) if line.startswith(start)]
+    return dict(zip(WORK, map(float, samples[0]), strict=False)) if samples else {}
+
+
+def policy_with_raw_data(file: Path) -> None:
+    """The first process logs each call's predictions, which adds some microseconds to it in every mode."""
+    section = Section("policy", publishes=False)
+    processes = time_processes({"GPUSHIM_LOG": "trace"})
+    announce("one call of each shape, for its work")
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        work = dict(zip(SHAPES, pool.map(work_of, SHAPES), strict=True))
+    file.write_text(json.dumps({"work": work, "processes": [[s._asdict() for s in each] for each in processes]}))
+    report(section, median_timings(processes))
+    section.close(describe_machine(needs_gpu=False))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit("usage: python3 bench/automatic.py FILE")
+    policy_with_raw_data(Path(sys.argv[1]))

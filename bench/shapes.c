@@ -1,129 +1,146 @@
 /* Times calls in each of gpushim's modes, on a running GPU and with new inputs every time.
- * Usage: bench_shapes SHAPE...   (see pattern.h)   Prints "SHAPE CPU GPU AUTO" for each, in milliseconds. */
+ * Usage: bench_shapes SHAPE...   (see pattern.h)
+ * Prints "SHAPE MODE CALL..." for each series of calls. A call is its route, c or g, and its microseconds.
+ * With GPUSHIM_MODE=cpu it only makes one call of each shape, for GPUSHIM_RECORD to describe. */
 #include "bench/common.h"
 #include "bench/pattern.h"
 #include "shim/include/gpushim.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <string.h>
 
-enum { LEARNING_CALLS = 6, SAMPLES = 5, SHORT_SAMPLES = 11 };
+enum { CALLS = 20, LEAST_FORCED_CALLS = 3 };
 
-/* A call shorter than the first is repeated to fill the second. */
-static const double SHORT_SECONDS = 20e-6;
-static const double SAMPLE_SECONDS = 200e-6;
-/* One sample is enough of a route that has clearly lost, or that takes this long. */
-static const double LOST_RATIO = 4;
-static const double LONG_SECONDS = 0.2;
-/* Idle OpenBLAS threads spin for 2^26 cycles, which slows the copies of any call that the GPU could win. */
-static const struct timespec SPINNING = {.tv_nsec = 30000000};
-static const double CONTESTED_SECONDS = 100e-6;
+/* A forced route learns nothing, so its series ends early once it has taken this long, or has lost by this
+ * factor. */
+static const double ENOUGH_SECONDS = 0.025;
+static const double LOST_RATIO = 3;
+/* After a call, OpenBLAS's threads spin for 2^28 cycles, which slows the copies to the GPU. */
+static const double SPIN_SECONDS = 0.11;
+
+typedef struct {
+    const char *text;
+    shape shape;
+    double cpu, gpu; /* seconds for a mean call */
+} contest;
 
 static __typeof__(gpushim_set_option) *set_option;
+static __typeof__(gpushim_get_counters) *get_counters;
+static double last_cpu_call;
 
 static void fail(const char *problem, const char *subject) {
     fprintf(stderr, "bench_shapes: %s%s\n", problem, subject);
     exit(EXIT_FAILURE);
 }
 
-/* Seconds for each of `calls`. They share their inputs and the clock's readings, unless they work in place.
- */
-static double sample(shape *s, int calls) {
-    const int together = s->in_place ? 1 : calls;
-    double seconds = 0;
-    for (int done = 0; done < calls; done += together) {
-        shape_refresh(s);
-        const double start = now();
-        for (int i = 0; i < together; i++)
-            s->invoke(s);
-        seconds += now() - start;
-        if (!shape_succeeded(s))
-            fail("a call ended with an info other than 0", "");
+static uint64_t gpu_calls(const contest *c) {
+    char routine[32];
+    snprintf(routine, sizeof routine, "%.*s", (int)strcspn(c->text, "-:"), c->text);
+    gpushim_counters counters;
+    if (get_counters(routine, &counters) != 0)
+        fail("there are no counters for ", routine);
+    return counters.gpu_calls;
+}
+
+static double time_call(contest *c, bool *on_gpu) {
+    const uint64_t before = gpu_calls(c);
+    shape_refresh(&c->shape);
+    const double start = now();
+    c->shape.invoke(&c->shape);
+    const double end = now();
+    if (!shape_succeeded(&c->shape))
+        fail("info is not 0 after ", c->text);
+    *on_gpu = gpu_calls(c) > before;
+    last_cpu_call = *on_gpu ? last_cpu_call : end;
+    return end - start;
+}
+
+/* Makes from `least` to `most` calls and prints them. Returns their mean time. */
+static double time_series(contest *c, const char *name, int least, int most, double rival) {
+    double seconds[CALLS];
+    bool on_gpu[CALLS];
+    double total = 0;
+    double best = 0;
+    int count = 0;
+    while (count < least || (count < most && total < ENOUGH_SECONDS && best < LOST_RATIO * rival)) {
+        seconds[count] = time_call(c, &on_gpu[count]);
+        best = count == 0 ? seconds[0] : fmin(best, seconds[count]);
+        total += seconds[count++];
     }
-    return seconds / calls;
-}
-
-static double median_sample(shape *s) {
-    double seconds[SAMPLES];
-    for (int i = 0; i < SAMPLES; i++)
-        seconds[i] = sample(s, 1);
-    return median(seconds, SAMPLES);
-}
-
-static double time_route(shape *s, const char *mode, double automatic) {
-    set_option("MODE", mode);
-    const double first = sample(s, 1);
-    if (first > LONG_SECONDS && strcmp(mode, "cpu") == 0) /* it has no kernels to load */
-        return first;
-    const double second = sample(s, 1);
-    const double better = first < second ? first : second;
-    return better > LOST_RATIO * automatic || better > LONG_SECONDS ? better : median_sample(s);
-}
-
-/* The modes take turns, since a host drifts by more than they differ. */
-static void time_short_calls(shape *s, int calls, double *automatic, double *cpu) {
-    double seconds[2][SHORT_SAMPLES];
-    for (int i = 0; i < 2 * SHORT_SAMPLES; i++) {
-        set_option("MODE", i % 2 ? "cpu" : "auto");
-        sample(s, 1); /* the gates were reset */
-        seconds[i % 2][i / 2] = sample(s, calls);
-    }
-    *automatic = median(seconds[0], SHORT_SAMPLES);
-    *cpu = median(seconds[1], SHORT_SAMPLES);
-}
-
-static void prepare(shape *s, const char *text) {
-    if (!shape_prepare(s, text))
-        fail("cannot make a call of ", text);
-}
-
-/* Only auto learns, and it goes first, so it gains nothing from the other modes' calls. */
-static void measure(const char *text) {
-    shape s;
-    prepare(&s, text);
-    set_option("MODE", "auto");
-    double warm_up[LEARNING_CALLS];
-    for (int i = 0; i < LEARNING_CALLS; i++)
-        warm_up[i] = sample(&s, 1);
-    const double rough = median(warm_up, LEARNING_CALLS);
-    double automatic = 0;
-    double cpu = 0;
-    if (rough < SHORT_SECONDS) {
-        time_short_calls(&s, (int)(SAMPLE_SECONDS / rough), &automatic, &cpu);
-    } else {
-        automatic = median_sample(&s);
-        cpu = time_route(&s, "cpu", automatic);
-    }
-    if (cpu > CONTESTED_SECONDS)
-        nanosleep(&SPINNING, NULL);
-    const double gpu = time_route(&s, "gpu", automatic);
-    printf("%s %.6g %.6g %.6g\n", text, 1e3 * cpu, 1e3 * gpu, 1e3 * automatic);
+    printf("%s %s", c->text, name);
+    for (int i = 0; i < count; i++)
+        printf(" %c%.3f", on_gpu[i] ? 'g' : 'c', 1e6 * seconds[i]);
+    putchar('\n');
     fflush(stdout);
-    shape_free(&s);
+    return total / count;
 }
 
-static void call_on_gpu(const char *text) {
-    shape s;
-    prepare(&s, text);
-    set_option("MODE", "gpu");
-    sample(&s, 1);
-    shape_free(&s);
+/* This call pays for what happens only once, such as loading kernels, and counts for no mode. */
+static double warm_up(contest *c, const char *mode) {
+    set_option("MODE", mode);
+    return time_series(c, "warm-up", 1, 1, INFINITY);
+}
+
+static double time_forced(contest *c, const char *mode, double rival) {
+    const double first = warm_up(c, mode);
+    const bool has_lost = first > LOST_RATIO * rival && first > ENOUGH_SECONDS;
+    set_option("MODE", mode); /* the first call after this is slower, as it is in auto */
+    return time_series(c, mode, has_lost ? 1 : LEAST_FORCED_CALLS, CALLS, rival);
+}
+
+static void let_threads_sleep(void) {
+    const double seconds = last_cpu_call + SPIN_SECONDS - now();
+    if (seconds > 0)
+        nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * seconds)}, NULL);
+}
+
+/* Auto starts as the better route did. Only auto learns, so the forced calls tell it nothing. */
+static void time_auto(contest *c) {
+    if (c->gpu < c->cpu) {
+        let_threads_sleep();
+        warm_up(c, "gpu");
+    } else if (CALLS * c->cpu < ENOUGH_SECONDS) {
+        time_forced(c, "cpu", c->gpu); /* again, since a host drifts by more than short calls differ */
+    } else {
+        warm_up(c, "cpu");
+    }
+    set_option("MODE", "auto");
+    time_series(c, "auto", CALLS, CALLS, INFINITY);
+}
+
+/* The GPU has all its turns first, while the CPU library's threads sleep. */
+static void time_all(contest *first, const contest *end) {
+    for (contest *c = first; c < end; c++)
+        c->gpu = time_forced(c, "gpu", INFINITY);
+    for (contest *c = first; c < end; c++)
+        c->cpu = time_forced(c, "cpu", c->gpu);
+    for (contest *c = first; c < end; c++)
+        time_auto(c);
 }
 
 int main(int argc, char **argv) {
-    __typeof__(gpushim_get_counters) *get_counters = dlsym(RTLD_DEFAULT, "gpushim_get_counters");
+    get_counters = dlsym(RTLD_DEFAULT, "gpushim_get_counters");
     set_option = dlsym(RTLD_DEFAULT, "gpushim_set_option");
     if (argc < 2 || !set_option || !get_counters) {
         fputs("usage: bench_shapes SHAPE..., with gpushim preloaded\n", stderr);
         return 2;
     }
-    call_on_gpu("dgemm:256");
-    call_on_gpu("dgetrf:256");
-    for (int i = 1; i < argc; i++)
-        measure(argv[i]);
-    /* Only now, since reading counters makes small calls slower. */
-    gpushim_counters counters;
-    if (get_counters("dgetrf", &counters) != 0 || counters.gpu_calls == 0)
-        fail("no GPU ran", "");
+    const int count = argc - 1;
+    contest *contests = allocate((size_t)count * sizeof *contests);
+    for (int i = 0; i < count; i++) {
+        contests[i].text = argv[i + 1];
+        if (!shape_prepare(&contests[i].shape, contests[i].text))
+            fail("cannot make a call of ", contests[i].text);
+    }
+    const char *mode = getenv("GPUSHIM_MODE");
+    if (mode && strcmp(mode, "cpu") == 0)
+        for (int i = 0; i < count; i++)
+            warm_up(&contests[i], "cpu");
+    else
+        time_all(contests, contests + count);
+    for (int i = 0; i < count; i++)
+        shape_free(&contests[i].shape);
+    free(contests);
     return EXIT_SUCCESS;
 }
