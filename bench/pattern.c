@@ -14,7 +14,7 @@
  * columns. A role in capitals is overwritten.
  *   g  random                 t  near the identity: well conditioned, definite, and valid as any factor
  *   p  pivots                 f  the factors that make reflectors of the array before
- *   o  zeros, or output
+ *   o  zeros, or output       Z  zeros before every call
  * An array that is left out is "o:w1". Leading dimensions, strides and lengths follow from the arrays. */
 typedef struct {
     const char *name, *options, *values;
@@ -61,10 +61,17 @@ static const pattern patterns[] = {
     {"pocon", "L", "a=t:nn"},
     {"trtrs", "UNN", "a=t:nn b=G:nk"},
     {"trtri", "LN", "a=T:nn"},
+    {"sytrf", "L", "a=G:nn"},
+    {"sysv", "U", "a=G:nn b=G:nk"},
+    {"sytrs", "L", "a=t:nn ipiv=p:n1 b=G:nk"},
+    {"sytri", "L", "a=T:nn ipiv=p:n1"},
+    {"trsyl", "NN", "isgn=1 a=t:mm b=t:nn c=G:mn"},
     {"geqrf", "", "a=G:mn"},
+    {"geqp3", "", "a=G:mn jpvt=Z:n1"},
     {"orgqr", "", "k=n a=T:mn tau=f:n1"},
     {"ormqr", "LT", "a=t:mk tau=f:k1 c=G:mn"},
     {"gels", "N", "a=G:mn b=G:mk"},
+    {"gelsy", "", "a=G:mn b=G:mk jpvt=Z:n1"},
     {"gelsd", "", "a=G:mn b=G:mk"},
     {"gesdd", "S", "a=G:mn u=o:mn vt=o:nn"},
     {"gesdd-N", "N", "a=G:mn"},
@@ -75,6 +82,8 @@ static const pattern patterns[] = {
     {"heevd", "VL", "a=T:nn"},
     {"syevr", "VAL", "a=G:nn z=o:nn"},
     {"sygvd", "VL", "a=G:nn b=T:nn"},
+    {"sygst", "L", "a=G:nn b=t:nn"},
+    {"gees", "VN", "a=G:nn vs=o:nn"},
     {"geev", "NV", "a=G:nn vr=o:nn"},
     {"geevx", "BNVN", "a=G:nn vr=o:nn"},
 };
@@ -100,6 +109,8 @@ static dense new_input(dense a, int role, dense before) {
     if (role == 'f')
         return dense_reflector_factors(before);
     a = dense_random(a, role == 't' ? 0.3 / sqrt(a.rows) : 1);
+    if (role == 'z')
+        memset(a.data, 0, dense_bytes(a));
     if (role == 't')
         dense_set_unit_diagonal(a);
     return a;
