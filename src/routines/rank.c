@@ -7,7 +7,7 @@
 
 /* Two methods' singular values differ by about this many epsilons of the largest, so their ranks could too.
  */
-static const double RANK_MARGIN = 4;
+static const double RANK_MARGIN = 8;
 
 static bool exceeds(gs_job *job, double value, double share, double largest) {
     const double above = value - share * largest;
