@@ -8,9 +8,9 @@
  *
  * So strips get just enough of K to hide the result's own transfers behind them, and slabs get the rest.
  *
- * A call that works in place along a triangle runs in panels, which do not depend on each other. A solve
- * takes as long for a narrow panel as for a wide one, so it has few, and each block of them leaves when it is
- * solved. */
+ * A call that works in place along a triangle runs in panels, which do not depend on each other. A narrow
+ * panel takes nearly as long as a wide one, so there are few, and each block of them leaves when it is
+ * complete. */
 #include "src/exec/tiling.h"
 
 #include "src/call/family.h"
@@ -24,11 +24,10 @@ static const double LEAST_BYTES_TO_SPLIT = 5e6;
 enum {
     STRIPS_PER_SIDE = 16, /* more shorten the last download; fewer make better kernels */
     SLABS = 16,
-    PANELS = 4,         /* of a product: each pays the kernel's latency again */
-    TRIANGLE_STEPS = 4, /* in a product's first panel, which starts while the triangle is on its way */
-    SOLVE_STEPS = 16,   /* in all panels of a solve together */
-    LEAST_SOLVE_STEP = 512,
-    CHUNKS = 32, /* of a batch */
+    TRIANGLE_STEPS = 16,       /* in all panels together */
+    LEAST_TRIANGLE_STEP = 512, /* for complex doubles, half */
+    LEAST_TRMM_PANELS = 2,     /* no block of one can leave until all have arrived */
+    CHUNKS = 32,               /* of a batch */
     /* A batched factorisation takes as long for one matrix as for enough to fill the GPU. */
     LEAST_FACTORISATIONS = 512,
     LEAST_RUN_BYTES = 2048, /* a panel of rows is copied in runs of its height, and short runs are slow */
@@ -64,14 +63,16 @@ static int64_t slab_depth(const gs_call *call, double kernel_seconds, double up,
     return depth / ALIGNMENT * ALIGNMENT;
 }
 
-static int add_slabs(const gs_call *call, int64_t depth, gs_tile *tiles) {
-    int64_t full = step_for(call, depth, SLABS);
+/* The GPU idles until the first slab is up, so they start thin and double. Deep ones make better kernels, so
+ * they go on doubling as far as the link gets ahead, which it does by `lead` for each step along K. */
+static int add_slabs(const gs_call *call, int64_t depth, double lead, gs_tile *tiles) {
+    int64_t usual = step_for(call, depth, SLABS);
     int count = 0;
-    /* The GPU idles until the first slab is up, so they start thin and double. */
-    for (int64_t at = 0, step = gs_round_up(full / 4, ALIGNMENT); at < depth; step = gs_min(2 * step, full)) {
+    for (int64_t at = 0, step = gs_round_up(usual / 4, ALIGNMENT); at < depth;) {
         tiles[count] = gs_whole_tile(call);
         tiles[count].from[GS_K] = at;
         at = tiles[count++].to[GS_K] = advance(at, step, depth);
+        step = gs_min(2 * step, gs_max(usual, (int64_t)(lead * (double)at) / ALIGNMENT * ALIGNMENT));
     }
     return count;
 }
@@ -116,10 +117,10 @@ static int add_triangle_strips(const gs_call *call, gs_tile rest, gs_tile *tiles
     return count;
 }
 
-static int tile_product(const gs_call *call, int64_t depth, gs_tile *tiles) {
+static int tile_product(const gs_call *call, int64_t depth, double lead, gs_tile *tiles) {
     gs_tile rest = gs_whole_tile(call);
     rest.from[GS_K] = depth;
-    int slabs = add_slabs(call, depth, tiles);
+    int slabs = add_slabs(call, depth, lead, tiles);
     int count = slabs + (gs_call_result(call)->part == GS_FULL ? add_strips : add_triangle_strips)(
                             call, rest, tiles + slabs);
     for (int i = 0; i < count; i++) {
@@ -168,30 +169,34 @@ static int add_panel(const gs_call *call, gs_tile panel, int64_t step, bool squa
     return count;
 }
 
-/* The first panel takes the triangle in steps of `first_step`, and the others in steps of `step`. */
-static int tile_panels(const gs_call *call, int64_t width, int64_t first_step, int64_t step, bool square,
-                       gs_tile *tiles) {
+static int tile_panels(const gs_call *call, int64_t width, int64_t step, bool square, gs_tile *tiles) {
     const gs_axis across = gs_panel_axis(call);
     gs_tile panel = gs_whole_tile(call);
     int count = 0;
     for (int64_t index = 0; index < gs_divide_up(call->size[across], width); index++) {
         cut(&panel, call, across, width, index, true);
-        count += add_panel(call, panel, index == 0 ? first_step : step, square, tiles + count);
+        count += add_panel(call, panel, step, square, tiles + count);
     }
     return count;
 }
 
-static int tile_solve(const gs_call *call, gs_tile *tiles) {
-    const gs_axis across = gs_panel_axis(call);
+/* A product's first block reads the whole panel, so that is its span. It leaves with the second. */
+static int tile_triangle(const gs_call *call, gs_tile *tiles) {
+    const bool is_product = call->family->split == GS_BACKWARD_PANELS;
+    const gs_axis along = gs_triangle_axis(call);
     const int64_t order = call->size[GS_K];
-    const int64_t panels = gs_max(1, gs_min(SOLVE_STEPS, call->size[across] / order));
-    const int64_t width = step_for(call, call->size[across], panels);
-    const int64_t step = gs_max(LEAST_SOLVE_STEP, step_for(call, order, SOLVE_STEPS / panels));
-    const int count = tile_panels(call, width, step, step, false, tiles);
-    for (gs_tile *tile = tiles; tile < tiles + count; tile++) {
-        tile->from[GS_SPAN] = tile->from[gs_triangle_axis(call)];
-        tile->to[GS_SPAN] = tile->to[gs_triangle_axis(call)];
-        tile->closes = true;
+    const int64_t across = call->size[gs_panel_axis(call)];
+    const int64_t panels = gs_max(is_product ? LEAST_TRMM_PANELS : 1, gs_min(TRIANGLE_STEPS, across / order));
+    const int64_t step = gs_max(LEAST_TRIANGLE_STEP / (gs_call_precision(call) == GS_Z ? 2 : 1),
+                                step_for(call, order, TRIANGLE_STEPS / panels));
+    const int count = tile_panels(call, step_for(call, across, panels), step, false, tiles);
+    for (int i = 0; i < count; i++) {
+        if (is_product && tiles[i].follows == 0)
+            continue;
+        const gs_tile *other = &tiles[is_product && tiles[i - 1].follows == 0 ? i - 1 : i];
+        tiles[i].from[GS_SPAN] = gs_min(tiles[i].from[along], other->from[along]);
+        tiles[i].to[GS_SPAN] = gs_max(tiles[i].to[along], other->to[along]);
+        tiles[i].closes = true;
     }
     return count;
 }
@@ -210,12 +215,10 @@ int gs_tile_call(const gs_call *call, double kernel_seconds, double up, double d
     if (family->split == GS_WHOLE || up + down < LEAST_BYTES_TO_SPLIT)
         return tile_items(call, gs_call_items(call), tiles);
     if (family->split == GS_BLOCKS)
-        return tile_product(call, slab_depth(call, kernel_seconds, up, down), tiles);
-    if (family->split == GS_FORWARD_PANELS)
-        return tile_solve(call, tiles);
-    if (family->split == GS_BACKWARD_PANELS)
-        return tile_panels(call, step_for(call, call->size[gs_panel_axis(call)], PANELS),
-                           step_for(call, call->size[GS_K], TRIANGLE_STEPS), call->size[GS_K], false, tiles);
+        return tile_product(call, slab_depth(call, kernel_seconds, up, down),
+                            kernel_seconds * GS_NOMINAL_LINK / gs_larger(up, 1) - 1, tiles);
+    if (family->split != GS_ITEMS)
+        return tile_triangle(call, tiles);
     int64_t chunks = gs_min(CHUNKS, (int64_t)(2 * (up + down) / LEAST_BYTES_TO_SPLIT));
     return tile_items(call,
                       gs_max(gs_divide_up(gs_call_items(call), chunks),
@@ -245,7 +248,7 @@ int gs_tile_blocks(const gs_call *call, const gs_blocking *blocking, gs_tile *ti
     if (split == GS_ITEMS)
         return tile_items(call, step[GS_ITEM], tiles);
     if (split != GS_BLOCKS)
-        return tile_panels(call, step[blocking->outer], step[GS_K], step[GS_K], true, tiles);
+        return tile_panels(call, step[blocking->outer], step[GS_K], true, tiles);
     gs_axis inner = blocking->outer == GS_M ? GS_N : GS_M;
     gs_tile block = gs_whole_tile(call);
     int count = 0;

@@ -11,10 +11,10 @@ void gs_dev_gemm(gs_job *job, gs_scalar alpha, gs_op op_a, gs_view a, gs_op op_b
             gs_op_turns(op_a) ? a.rows : a.cols, &alpha, a.data, a.ld, b.data, b.ld, &beta, c.data, c.ld);
 }
 
-void gs_dev_trmm(gs_job *job, gs_scalar alpha, gs_triangle triangle, gs_view b) {
+void gs_dev_trmm(gs_job *job, gs_scalar alpha, gs_triangle triangle, gs_view b, gs_view c) {
     GS_BLAS(trmm, job, gs_cublas_side(triangle.side), gs_cublas_fill(triangle.part),
             gs_cublas_op(triangle.op), gs_cublas_diagonal(triangle.unit_diagonal), b.rows, b.cols, &alpha,
-            triangle.square.data, triangle.square.ld, b.data, b.ld, b.data, b.ld);
+            triangle.square.data, triangle.square.ld, b.data, b.ld, c.data, c.ld);
 }
 
 void gs_dev_trsm(gs_job *job, gs_scalar alpha, gs_triangle triangle, gs_view b) {

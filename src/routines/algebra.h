@@ -32,8 +32,10 @@ typedef struct {
     bool unit_diagonal;
 } gs_triangle;
 
-/* b becomes alpha times b, multiplied by the triangle or by its inverse. */
-void gs_dev_trmm(gs_job *job, gs_scalar alpha, gs_triangle triangle, gs_view b);
+/* c becomes alpha times b, multiplied by the triangle. It may be b itself, which takes longer. */
+void gs_dev_trmm(gs_job *job, gs_scalar alpha, gs_triangle triangle, gs_view b, gs_view c);
+
+/* b becomes alpha times b, multiplied by the triangle's inverse. */
 void gs_dev_trsm(gs_job *job, gs_scalar alpha, gs_triangle triangle, gs_view b);
 
 /* The same with alpha = 1. */

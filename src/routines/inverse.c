@@ -4,7 +4,7 @@
 #include "src/routines/solver.h"
 
 enum {
-    PANEL_WIDTH = 2048, /* narrower panels skip more of the inverse's zeros, but keep the GPU less busy */
+    PANEL_WIDTH = 1024, /* narrower panels leave less to trsm, which is slow, but keep the GPU less busy */
     PANEL_ALIGNMENT = 128,
 };
 
@@ -52,23 +52,31 @@ double gs_getri_flops(const gs_call *call) {
 }
 
 /* The whole inverse, zeros included, in scratch memory. The residual is small on the side that is solved
- * from. */
+ * from. Each panel is a solve with one block of the diagonal, once the panels before it have been subtracted.
+ */
 static gs_view invert(gs_job *job, gs_triangle triangle) {
     const gs_view square = triangle.square;
     const int64_t n = square.rows;
     const int64_t width = gs_round_up(gs_divide_up(n, gs_max(1, n / PANEL_WIDTH)), PANEL_ALIGNMENT);
     const bool left = triangle.side == GS_LEFT;
+    const bool ascending = (triangle.part == GS_LOWER) == left;
     const gs_view x = gs_scratch_matrix(job, n, n);
     gs_set_identity(job, x);
-    for (int64_t first = 0; first < n; first += width) {
-        int64_t last = gs_min(first + width, n);
-        bool zeros_follow = (triangle.part == GS_UPPER) == left;
-        int64_t from = zeros_follow ? 0 : first;
-        int64_t to = zeros_follow ? last : n;
-        triangle.square = gs_view_block(square, (gs_block){from, to, from, to});
-        gs_dev_trtrs(
-            job, triangle,
-            gs_view_block(x, left ? (gs_block){from, to, first, last} : (gs_block){first, last, from, to}));
+    for (int64_t done = 0; done < n; done += width) {
+        const int64_t first = ascending ? done : gs_max(0, n - done - width);
+        const int64_t last = ascending ? gs_min(done + width, n) : n - done;
+        const int64_t from = ascending ? 0 : last; /* of the panels before */
+        const gs_block beside =
+            left ? (gs_block){first, last, from, from + done} : (gs_block){from, from + done, first, last};
+        const gs_view known = gs_view_block(x, (gs_block){from, from + done, from, from + done});
+        if (done > 0)
+            gs_dev_trmm(job, gs_call_scalar(job->call, -1),
+                        (gs_triangle){known, triangle.part, .side = left ? GS_RIGHT : GS_LEFT},
+                        gs_view_block(square, beside), gs_view_block(x, beside));
+        triangle.square = gs_view_block(square, (gs_block){first, last, first, last});
+        gs_dev_trtrs(job, triangle,
+                     gs_view_block(x, (gs_block){gs_min(beside.top, first), gs_max(beside.bottom, last),
+                                                 gs_min(beside.left, first), gs_max(beside.right, last)}));
     }
     return x;
 }

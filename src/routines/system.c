@@ -111,7 +111,7 @@ void gs_checked_trmm(gs_job *job, gs_triangle triangle, gs_view x) {
     const size_t mark = gs_scratch_mark(job);
     const gs_system system = gs_triangular_system(job, triangle);
     const gs_probes of_x = probe(job, &system, x, system.sketch.image);
-    gs_dev_trmm(job, gs_call_scalar(job->call, 1), triangle, x);
+    gs_dev_trmm(job, gs_call_scalar(job->call, 1), triangle, x, x);
     check_equation(job, &system, of_x, probe(job, &system, x, system.sketch.w), x);
     gs_scratch_rewind(job, mark);
 }

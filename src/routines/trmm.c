@@ -105,9 +105,9 @@ static bool add_rectangle(gs_job *job, const tile_parts *parts, gs_scalar alpha,
 static void multiply(gs_job *job, const gs_tile *tile) {
     const gs_call *call = job->call;
     tile_parts parts = parts_of(call, tile);
+    const gs_view b = block_of_b(call, tile, parts.from, parts.to);
     if (parts.has_triangle)
-        gs_dev_trmm(job, call->alpha, triangle_of(call, &parts),
-                    block_of_b(call, tile, parts.from, parts.to));
+        gs_dev_trmm(job, call->alpha, triangle_of(call, &parts), b, b);
     add_rectangle(job, &parts, call->alpha, gs_call_scalar(call, 1));
 }
 

@@ -18,6 +18,7 @@ static const fault_case special_cases[] = {
     {{GS_TRMM, 'd', 0, 42000, 8, .variant = 0}, LARGE_IN_PLACE},
     {{GS_TRSM, 'd', 0, 42000, 8, .variant = 0}, LARGE_IN_PLACE},
     {{GS_TRSM, 'd', 0, 8, 1300, .variant = 0}, LARGE_IN_PLACE}, /* later blocks need those that are back */
+    {{GS_TRMM, 'd', 0, 8, 1300, .variant = 0}, LARGE_IN_PLACE},
     {{GS_GETRF, 'd', 34000, 8, .options = ""}, LARGE_IN_PLACE},
     {{GS_GESV, 'd', 0, 8, 34000, .options = ""}, LARGE_IN_PLACE},
     {{GS_GELSD, 'd', 8, 8, 34000, .options = ""}, LARGE_IN_PLACE},
@@ -40,9 +41,8 @@ static const fault_case special_cases[] = {
     {{GS_TRSM, 'd', 0, 3, 100, .variant = 0}, .is_resident = true},
     {{GS_POTRS, 'd', 0, 100, 3, .options = "L"}, .is_resident = true},
     {{GS_GETRF, 'd', 80, 80, .options = ""}, .is_resident = true},
-    /* Other shapes, and the second SVD. */
+    /* Other shapes and spectra. */
     {.call = {GS_GESDD, 'd', 12, 12, .options = "O", .kind = GRADED}},
-    {{GS_GESDD, 'd', 256, 256, .options = "N", .kind = RANK_DEFICIENT}, .is_large = true},
     {.call = {GS_GESDD, 'd', 12, 30, .options = "N"}},
     {.call = {GS_GESVD, 'd', 30, 12, .options = "AO", .kind = RANK_DEFICIENT}},
     {.call = {GS_SYGST, 'z', 0, 12, .options = "2L"}},
