@@ -1,10 +1,11 @@
 /* What the engine and the policy ask of a family of routines. src/routines defines one for each. */
 #pragma once
 
-#include "src/call/call.h"
+#include "src/call/block.h"
 
 struct gs_job;
 struct gs_tile;
+struct gs_view;
 
 /* How much of CUDA has been started. Each stage includes those before it. */
 typedef enum {
@@ -43,6 +44,12 @@ typedef struct gs_family {
 
     /* Queues the kernels of one tile. */
     void (*launch)(struct gs_job *job, const struct gs_tile *tile);
+
+    /* Optional, for a call that runs whole. Its head is a block of operand 0 that travels first, or is empty.
+     * `begin` queues work on that without waiting, and must leave it as it is. The launch may find that it
+     * was not called. */
+    gs_block (*head)(const gs_call *call);
+    void (*begin)(struct gs_job *job, struct gs_view head);
 
     /* Optional: sets the results that are not operands, once those are back. */
     void (*finish)(const struct gs_job *job);

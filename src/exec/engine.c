@@ -24,6 +24,19 @@ static bool may_begin(const gs_run *run) {
            gs_download_covers(&run->down, tile->after_downloads);
 }
 
+static gs_progress head_step(gs_run *run) {
+    gs_job *job = &run->job;
+    if (gs_block_is_empty(run->plan.head) || !gs_upload_covers(&run->up, GS_HEAD))
+        return GS_WAITING;
+    if (!gs_upload_precede(&run->up, job->queue->compute[0]))
+        return GS_FAILED;
+    gs_log(GS_LOG_INFO, "%s begins while the rest of its matrix travels",
+           gs_routine_name(job->call->routine));
+    job->call->family->begin(job, gs_view_block(job->operand[0].device, run->plan.head));
+    run->plan.head = (gs_block){0};
+    return job->status == GS_OK ? GS_MOVED : GS_FAILED;
+}
+
 /* Tiles take turns on the streams, but one that continues the tile before stays on its stream. */
 static gs_progress launch_step(gs_run *run) {
     gs_job *job = &run->job;
@@ -70,7 +83,8 @@ static bool pump(gs_run *run, int limit) {
                   run->launched < limit ? gs_upload_step(&run->up, run->launched - !may_begin(run))
                                         : GS_WAITING,
                   &moved) &&
-             step(run, launch_step(run), &moved) && step(run, finish_step(run), &moved) &&
+             step(run, head_step(run), &moved) && step(run, launch_step(run), &moved) &&
+             step(run, finish_step(run), &moved) &&
              step(run,
                   gs_download_step(&run->down, run->holds_back && run->launched < limit ? 0 : run->finished),
                   &moved);

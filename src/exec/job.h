@@ -46,10 +46,11 @@ typedef struct gs_job {
     int stream; /* the compute stream of the tile being launched; 0 for a call that runs whole */
     /* Once this is not GS_OK, every further step does nothing, and the CPU library gets the call. */
     gs_reason status;
-    bool reshaped;     /* gs_job_deliver() has been used */
-    bool has_remedy;   /* if the check fails, the launch would do something else in a second try */
-    bool is_retry;     /* this is that try */
-    const void *notes; /* from a family's launch to its finish */
+    bool reshaped;              /* gs_job_deliver() has been used */
+    bool has_remedy;            /* if the check fails, the launch would do something else in a second try */
+    bool is_retry;              /* this is that try */
+    const struct gs_head *head; /* from a family's begin to its launch */
+    const void *notes;          /* from a family's launch to its finish */
 } gs_job;
 
 /* Sets the status unless `condition` holds. Tells whether the job goes on. */

@@ -122,19 +122,42 @@ static void view_whole_operands(gs_tile *tile, const gs_job *job) {
     }
 }
 
+static bool send_missing(gs_plan *plan, gs_piece used, coverage *sent) {
+    if (!add_missing(&plan->pieces[GS_UP], used, sent, 0))
+        return false;
+    sent->read[sent->count].copy = copy_of(&used);
+    sent->read[sent->count++].block = used.portion.block;
+    return true;
+}
+
+/* Work on a head takes memory, which a job near its limit needs for the launch. */
+static gs_block head_of(const gs_job *job) {
+    const gs_call *call = job->call;
+    size_t bytes = 0;
+    for (int i = 0; call->family->head && i < call->operand_count; i++)
+        bytes += gs_view_bytes(job->operand[i].device, 1);
+    return bytes > 0 && !job->operand[0].present && gs_pool_allows(&job->queue->pool, 3 * bytes)
+               ? call->family->head(call)
+               : (gs_block){0};
+}
+
 static bool plan_whole_operands(gs_plan *plan, const gs_job *job) {
     coverage sent;
     sent.count = 0;
+    const gs_placed *first = &job->operand[0];
+    if (!gs_block_is_empty(plan->head) &&
+        !send_missing(
+            plan,
+            (gs_piece){first, {plan->head, 0, 1}, gs_view_block(first->device, plan->head), .tile = GS_HEAD},
+            &sent))
+        return false;
     for (int tile = 0; tile < plan->tile_count; tile++) {
         view_whole_operands(&plan->tile[tile], job);
         for (int i = 0; i < job->call->operand_count; i++) {
             if (!(job->operand[i].host.access & GS_READ) || job->operand[i].present)
                 continue;
-            gs_piece used = used_by(plan, job, tile, i);
-            if (!add_missing(&plan->pieces[GS_UP], used, &sent, 0))
+            if (!send_missing(plan, used_by(plan, job, tile, i), &sent))
                 return false;
-            sent.read[sent.count].copy = copy_of(&used);
-            sent.read[sent.count++].block = used.portion.block;
         }
     }
     return true;
@@ -229,6 +252,7 @@ static bool plan_tiles(gs_plan *plan, const gs_job *job) {
 
 bool gs_plan_job(gs_plan *plan, const gs_job *job) {
     plan->pieces[GS_UP].count = 0;
+    plan->head = head_of(job);
     return plan_tiles(plan, job) &&
            (job->blocking.tiles > 0 ? plan_buffers : plan_whole_operands)(plan, job) &&
            plan_downloads(plan, job);

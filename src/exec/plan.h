@@ -4,12 +4,14 @@
 #include "src/exec/job.h"
 #include "src/exec/staging.h"
 
+enum { GS_HEAD = -1 }; /* comes before the first tile */
+
 /* One transfer, which fits a staging slot. */
 typedef struct {
     const gs_placed *operand;
     gs_portion portion;
     gs_view device;   /* where its block is. The items of one piece follow each other as further columns */
-    int tile;         /* which needs it or produces it */
+    int tile;         /* which needs it or produces it; or GS_HEAD */
     int bytes;        /* of the program's own data */
     gs_hash_sum hash; /* of what travelled last, if it is hashed */
 } gs_piece;
@@ -24,6 +26,7 @@ typedef struct {
 } gs_pieces;
 
 typedef struct {
+    gs_block head; /* of operand 0; empty if there is none */
     gs_tile *tile;
     int tile_count, tile_capacity;
     gs_pieces pieces[GS_DIRECTION_COUNT]; /* in order of their tiles */

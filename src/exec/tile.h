@@ -4,7 +4,7 @@
 #include "src/call/block.h"
 
 /* A matrix in GPU memory. In a batch it is the first of several, `stride` elements apart. */
-typedef struct {
+typedef struct gs_view {
     void *data;
     int64_t rows, cols, ld, element, stride;
 } gs_view;

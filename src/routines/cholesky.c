@@ -1,6 +1,6 @@
 /* A = L L* or U* U, and solves with that factor or any other triangle. */
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
-#include "src/routines/solver.h"
 #include "src/routines/system.h"
 
 gs_reason gs_describe_triangle(gs_call *call, gs_part part, int64_t n, void *a, int64_t lda) {
@@ -102,6 +102,8 @@ const gs_family gs_potrf = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_potrf,
                             .flops = gs_potrf_flops,
                             .launch = potrf,
+                            .head = gs_first_panel,
+                            .begin = gs_begin_potrf,
                             .prepare = require_positive_diagonal,
                             .keeps_result = true};
 const gs_family gs_potrs = {
@@ -110,6 +112,8 @@ const gs_family gs_posv = {.needs = GS_STAGE_SOLVER,
                            .describe = describe_posv,
                            .flops = gs_posv_flops,
                            .launch = posv,
+                           .head = gs_first_panel,
+                           .begin = gs_begin_potrf,
                            .prepare = require_positive_diagonal,
                            .keeps_result = true};
 const gs_family gs_trtrs = {

@@ -1,8 +1,8 @@
 /* Eigenvalues and eigenvectors of a general matrix. cuSOLVER has only the right ones. */
 #include "src/routines/balance.h"
 #include "src/routines/check_spectra.h"
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
-#include "src/routines/solver.h"
 
 #include <stdlib.h>
 #include <string.h>

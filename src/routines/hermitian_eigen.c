@@ -1,7 +1,7 @@
 /* Eigenvalues and vectors of a Hermitian matrix, or of a pair with a positive definite B. Every driver is
  * cuSOLVER's divide and conquer, which finds them all sooner than its other methods find some. */
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
-#include "src/routines/solver.h"
 #include "src/routines/system.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
 /* Least squares and minimum norm: by QR for a matrix of full rank, and by pivoted QR or the SVD for any. */
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
 #include "src/routines/pivoted_qr.h"
 #include "src/routines/rank.h"

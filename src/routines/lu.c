@@ -1,6 +1,6 @@
 /* A = P L U with partial pivoting, and solves with those factors. */
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
-#include "src/routines/solver.h"
 #include "src/routines/system.h"
 
 static gs_reason describe_getrf(gs_call *call) {
@@ -102,6 +102,8 @@ const gs_family gs_getrf = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_getrf,
                             .flops = gs_getrf_flops,
                             .launch = getrf,
+                            .head = gs_first_panel,
+                            .begin = gs_begin_getrf,
                             .keeps_result = true,
                             .finish = set_pivots};
 const gs_family gs_getrs = {
@@ -110,5 +112,7 @@ const gs_family gs_gesv = {.needs = GS_STAGE_SOLVER,
                            .describe = describe_gesv,
                            .flops = gesv_flops,
                            .launch = gesv,
+                           .head = gs_first_panel,
+                           .begin = gs_begin_getrf,
                            .keeps_result = true,
                            .finish = set_pivots};

@@ -5,8 +5,8 @@
 #include "src/routines/pivoted_qr.h"
 
 #include "src/routines/check.h"
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
-#include "src/routines/solver.h"
 #include "src/routines/underflow.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* A = Q R with or without pivots, and Q formed or applied from its reflectors. */
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
 #include "src/routines/pivoted_qr.h"
-#include "src/routines/solver.h"
 
 enum { LAPACK_CROSSOVER = 128 }; /* up to this many reflectors, it works without blocks */
 
@@ -111,6 +111,8 @@ const gs_family gs_geqrf = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_geqrf,
                             .flops = geqrf_flops,
                             .launch = geqrf,
+                            .head = gs_first_panel,
+                            .begin = gs_begin_geqrf,
                             .finish = finish};
 const gs_family gs_geqp3 = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_geqp3,

@@ -1,8 +1,8 @@
 /* The least squares of R's lm and glm. Its QR is LINPACK's, changed to move a column to the end if it nearly
  * depends on those before. Unless that happens, it differs from LAPACK's only in how reflectors are scaled.
  */
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
-#include "src/routines/solver.h"
 #include "src/routines/system.h"
 
 enum { A, QRAUX, Y, X, RSD, QTY };

@@ -1,9 +1,9 @@
 /* A = Z T Z*, which cuSOLVER lacks. The first k eigenvectors span an invariant subspace for every k, so the Q
  * of their QR is a Z. */
 #include "src/routines/check_spectra.h"
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
 #include "src/routines/schur_sorting.h"
-#include "src/routines/solver.h"
 
 #include <math.h>
 

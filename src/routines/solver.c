@@ -42,12 +42,15 @@ static void take_workspace(gs_job *job, workspace *w) {
     w->host = gs_host_scratch(job, w->on_host);
 }
 
-/* Whether the routine's info is zero, and the job goes on. */
+bool gs_info_is_zero(gs_job *job, const int *info) {
+    int found = 0;
+    return gs_job_read(job, &found, info, sizeof found) && found == 0;
+}
+
 static bool ended_well(gs_job *job, const workspace *w) {
-    int info = 0;
-    gs_job_read(job, &info, w->info, sizeof info);
+    const bool well = gs_info_is_zero(job, w->info);
     gs_scratch_rewind(job, w->mark);
-    return job->status == GS_OK && info == 0;
+    return well;
 }
 
 /* For a routine whose size query has the same arguments. */
@@ -55,57 +58,29 @@ static bool ended_well(gs_job *job, const workspace *w) {
     (GENERIC_STEP(job, function##_bufferSize, __VA_ARGS__, &(w).on_device, &(w).on_host), \
      take_workspace(job, &(w)), GENERIC_STEP(job, function, __VA_ARGS__, MEMORY_OF(w)))
 
-static void getrf(gs_job *job, gs_view a, int64_t *pivots) {
+const int *gs_queue_getrf(gs_job *job, gs_view a, int64_t *pivots) {
     const cudaDataType type = type_of(job);
     workspace w = {0};
     GENERIC_STEP(job, cusolverDnXgetrf_bufferSize, a.rows, a.cols, type, a.data, a.ld, type, &w.on_device,
                  &w.on_host);
     take_workspace(job, &w);
     GENERIC_STEP(job, cusolverDnXgetrf, a.rows, a.cols, type, a.data, a.ld, pivots, type, MEMORY_OF(w));
-    gs_require(job, ended_well(job, &w), GS_SINGULAR);
-}
-
-const int64_t *gs_dev_getrf(gs_job *job, gs_view a) {
-    const size_t mark = gs_scratch_mark(job);
-    const gs_sketch sketch = gs_sketch_of(job, a);
-    const gs_view pivots = gs_scratch_list(job, gs_min(a.rows, a.cols), sizeof(int64_t));
-    getrf(job, a, pivots.data);
-    gs_guard(job, a, GS_PIVOTS);
-    const int64_t *found = gs_fetch(job, pivots);
-    if (found && !gs_is_empty(sketch))
-        gs_check_lu(job, sketch, a, gs_send_order(job, found, pivots.rows, a.rows, false));
-    gs_scratch_rewind(job, mark);
-    return job->status == GS_OK ? found : NULL;
+    return w.info;
 }
 
 /* cuSOLVER factors the lower triangle 1.7 times faster than the upper. */
-void gs_dev_potrf(gs_job *job, gs_view a, gs_part stored) {
+const int *gs_queue_potrf(gs_job *job, gs_view lower) {
     const cudaDataType type = type_of(job);
-    gs_complete_hermitian(job, a, stored);
-    gs_guard(job, a, GS_INPUT);
-    const size_t mark = gs_scratch_mark(job);
-    const gs_sketch sketch = gs_sketch_of(job, a);
     workspace w = {0};
-    RUN(job, w, cusolverDnXpotrf, CUBLAS_FILL_MODE_LOWER, a.rows, type, a.data, a.ld, type);
-    gs_require(job, ended_well(job, &w), GS_SINGULAR);
-    gs_complete_hermitian(job, a, GS_LOWER);
-    gs_guard_part(job, a, gs_diagonals_of(GS_UPPER, true), GS_ROOT_PIVOTS);
-    gs_check_cholesky(job, sketch, a);
-    gs_scratch_rewind(job, mark);
+    RUN(job, w, cusolverDnXpotrf, CUBLAS_FILL_MODE_LOWER, lower.rows, type, lower.data, lower.ld, type);
+    return w.info;
 }
 
-gs_householder gs_dev_geqrf(gs_job *job, gs_view a, gs_view tau) {
+const int *gs_queue_geqrf(gs_job *job, gs_view a, gs_view tau) {
     const cudaDataType type = type_of(job);
-    const gs_householder q = {gs_view_columns(a, 0, tau.rows), tau};
-    const size_t mark = gs_scratch_mark(job);
-    const gs_sketch sketch = gs_sketch_of(job, a);
     workspace w = {0};
     RUN(job, w, cusolverDnXgeqrf, a.rows, a.cols, type, a.data, a.ld, type, tau.data, type);
-    gs_require(job, ended_well(job, &w), GS_GPU_ERROR);
-    gs_guard(job, a, GS_REFLECTED);
-    gs_check_qr(job, sketch, a, q);
-    gs_scratch_rewind(job, mark);
-    return q;
+    return w.info;
 }
 
 /* These two have only 32-bit sizes. */
@@ -136,7 +111,7 @@ void gs_dev_orgqr(gs_job *job, gs_view a, gs_view tau) {
     gs_scratch_rewind(job, mark);
 }
 
-void gs_dev_ormqr(gs_job *job, gs_householder q, gs_side side, bool adjoint, gs_view c) {
+void gs_dev_ormqr_unchecked(gs_job *job, gs_householder q, gs_side side, bool adjoint, gs_view c) {
     const gs_precision precision = gs_call_precision(job->call);
     const cublasOperation_t op = gs_cublas_op(adjoint ? gs_adjoint(job) : GS_OP_NONE);
     const gs_view v = q.reflectors;
@@ -144,14 +119,18 @@ void gs_dev_ormqr(gs_job *job, gs_householder q, gs_side side, bool adjoint, gs_
     int length = 0;
     require_small(job, v);
     require_small(job, c);
-    const size_t mark = gs_scratch_mark(job);
-    const gs_sketch expected = gs_sketch_of_q_times(job, q, side, adjoint, c);
     STEP(job, ormqr_size[precision], gs_cublas_side(side), op, (int)c.rows, (int)c.cols, (int)v.cols, v.data,
          (int)v.ld, q.tau.data, c.data, (int)c.ld, &length);
     take_elements(job, &w, length);
     STEP(job, ormqr[precision], gs_cublas_side(side), op, (int)c.rows, (int)c.cols, (int)v.cols, v.data,
          (int)v.ld, q.tau.data, c.data, (int)c.ld, w.device, length, w.info);
     gs_require(job, ended_well(job, &w), GS_GPU_ERROR);
+}
+
+void gs_dev_ormqr(gs_job *job, gs_householder q, gs_side side, bool adjoint, gs_view c) {
+    const size_t mark = gs_scratch_mark(job);
+    const gs_sketch expected = gs_sketch_of_q_times(job, q, side, adjoint, c);
+    gs_dev_ormqr_unchecked(job, q, side, adjoint, c);
     gs_check_product_with_q(job, expected, side, c);
     gs_scratch_rewind(job, mark);
 }

@@ -7,20 +7,21 @@
 #include "src/routines/algebra.h"
 #include "src/routines/guard.h"
 
-/* Returns the pivots on the host, counted from 1; NULL if the job has ended. */
-const int64_t *gs_dev_getrf(gs_job *job, gs_view a);
+/* These three are only queued, and unchecked. Each leaves its workspace in scratch memory, and returns where
+ * in that its info will be. factorise.h builds on them. */
+const int *gs_queue_getrf(gs_job *job, gs_view a, int64_t *pivots);
+const int *gs_queue_potrf(gs_job *job, gs_view lower);
+const int *gs_queue_geqrf(gs_job *job, gs_view a, gs_view tau);
 
-/* From one triangle of a Hermitian matrix. Leaves L below the diagonal and its adjoint above. This one does
- * guard. */
-void gs_dev_potrf(gs_job *job, gs_view a, gs_part stored);
-
-gs_householder gs_dev_geqrf(gs_job *job, gs_view a, gs_view tau);
+/* Waits for it. False too if the job has ended. */
+bool gs_info_is_zero(gs_job *job, const int *info);
 
 /* Overwrites `a`, whose first columns hold the reflectors, with the first columns of Q. */
 void gs_dev_orgqr(gs_job *job, gs_view a, gs_view tau);
 
 /* Multiplies `c` by Q or its adjoint. */
 void gs_dev_ormqr(gs_job *job, gs_householder q, gs_side side, bool adjoint, gs_view c);
+void gs_dev_ormqr_unchecked(gs_job *job, gs_householder q, gs_side side, bool adjoint, gs_view c);
 
 /* From a whole matrix, which becomes the vectors or is destroyed. `columns` is what its guard found. The
  * values ascend. Returns them on the host too; NULL if the job has ended. */

@@ -3,6 +3,7 @@
 #include "src/routines/svd.h"
 
 #include "src/routines/check_spectra.h"
+#include "src/routines/factorise.h"
 #include "src/routines/lapack.h"
 #include "src/routines/polar.h"
 
