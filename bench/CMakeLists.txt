@@ -19,7 +19,7 @@ add_executable(bench_plugin_host plugin_host.c)
 target_link_libraries(bench_plugin_host PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(bench_lapack lapack.c lapack_work.c)
-target_link_libraries(bench_lapack PRIVATE ${OPENBLAS_LIBRARY} m ${CMAKE_DL_LIBS})
+target_link_libraries(bench_lapack PRIVATE ${OPENBLAS_LIBRARY} m pthread ${CMAKE_DL_LIBS})
 
 add_executable(bench_turns turns.c lapack_work.c)
 target_link_libraries(bench_turns PRIVATE bench_square)

@@ -1,12 +1,17 @@
 /* Times whole calls on random data from malloc, and checks the answers.
- * Usage: bench_calls SECONDS WORK:SIZES...   Prints "WORK SIZES MILLISECONDS" for each, after a warm-up call:
- * the median of at least three calls and as many more as fit in SECONDS. With 0 seconds there is just one
- * call. The work is dgetrf+dgetri or as in work.h. */
+ * Usage: bench_calls MODE WORK:SIZES...   Prints "WORK SIZES MILLISECONDS" for each. The work is
+ * dgetrf+dgetri or as in work.h. The modes:
+ *   median     after a warm-up call, the median of three calls or more
+ *   SECONDS    the same, with as many as fit in that time. With 0 there is just one call
+ *   baseline   as median, but a long first call is the only one. For CPU libraries
+ *   error      as median, for gemm. Adds the relative error, however large
+ */
 #include "bench/common.h"
 #include "bench/routines.h"
 #include "bench/square.h"
 #include "bench/work.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <string.h>
 
@@ -47,29 +52,35 @@ static double check_inverse(const work *w) {
 }
 
 typedef struct {
+    work w;
     void (*run)(const work *);
     double (*check)(const work *);
     bool in_place; /* on a copy of `b` */
-} method;
+} job;
 
-static double time_once(method how, const work *w) {
-    if (how.in_place)
-        memcpy(w->c.data, w->b.data, dense_bytes(w->b));
+static double time_once(void *argument) {
+    const job *j = argument;
+    if (j->in_place)
+        dense_copy(j->w.b, j->w.c);
     double start = now();
-    how.run(w);
+    j->run(&j->w);
     return now() - start;
 }
 
-static double time_calls(method how, const work *w, double budget) {
-    enum { LEAST = 3, MOST = 101 };
-    double seconds[MOST] = {time_once(how, w)};
-    if (budget == 0)
-        return seconds[0];
-    memset(w->c.data, 0xff, dense_bytes(w->c)); /* NaN, so that the check is of a timed call's result */
-    int count = 0;
-    for (double start = now(); count < LEAST || (count < MOST && now() - start < budget); count++)
-        seconds[count] = time_once(how, w);
-    return median(seconds, count);
+static void spoil_result(const job *j) {
+    memset(j->w.c.data, 0xff, dense_bytes(j->w.c));
+}
+
+static double time_calls(job *j, const char *mode) {
+    const bool is_baseline = strcmp(mode, "baseline") == 0;
+    const double budget = isalpha(*mode) ? SECONDS_OF_CALLS : strtod(mode, NULL);
+    if (is_baseline)
+        spoil_result(j); /* so that the first call pays for no page faults */
+    const double first = time_once(j);
+    if (budget == 0 || (is_baseline && first >= SECONDS_OF_A_LONG_CALL))
+        return first;
+    spoil_result(j); /* so that the check is of a timed call's result */
+    return median_call(time_once, j, budget);
 }
 
 int main(int argc, char **argv) {
@@ -79,25 +90,29 @@ int main(int argc, char **argv) {
         const bool is_inverse = strcmp(name, "dgetrf+dgetri") == 0;
         work w;
         if (!work_parse(&w, is_inverse ? "dgemm" : name, sizes) || (is_inverse && strchr(sizes, 'x'))) {
-            fputs("usage: bench_calls SECONDS WORK:SIZES..., such as dgemm:2000x512x512, ztrsm-RUT:4096 or "
-                  "dgetrf+dgetri:2144\n",
-                  stderr);
+            fputs(
+                "usage: bench_calls median|baseline|error|SECONDS WORK:SIZES..., such as dgemm:2000x512x512, "
+                "ztrsm-RUT:4096 or dgetrf+dgetri:2144\n",
+                stderr);
             return 2;
         }
-        method how = {multiply, work_error, w.kind == TRMM || w.kind == TRSM};
+        job j = {w, multiply, work_error, w.kind == TRMM || w.kind == TRSM};
         if (is_inverse) {
-            how = (method){invert, check_inverse, true};
-            w.a.cols = 0;
+            j = (job){w, invert, check_inverse, true};
+            j.w.a.cols = 0;
         }
-        work_allocate(&w);
-        double seconds = time_calls(how, &w, strtod(argv[1], NULL));
-        double error = how.check(&w);
-        work_free(&w);
-        if (!(error < 1)) {
+        work_allocate(&j.w);
+        const double milliseconds = 1e3 * time_calls(&j, argv[1]);
+        const double error = j.check(&j.w);
+        work_free(&j.w);
+        if (strcmp(argv[1], "error") == 0)
+            printf("%s %s %.4f %.2g\n", name, sizes, milliseconds, error * work_tolerance(&w));
+        else if (error < 1)
+            printf("%s %s %.4f\n", name, sizes, milliseconds);
+        else {
             fprintf(stderr, "%s:%s is wrong: its error is %g times the limit\n", name, sizes, error);
             return EXIT_FAILURE;
         }
-        printf("%s %s %.4f\n", name, sizes, 1e3 * seconds);
     }
     return EXIT_SUCCESS;
 }

@@ -42,3 +42,23 @@ static inline double median(double *values, int count) {
     qsort(values, (size_t)count, sizeof *values, by_value);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
+
+/* More time steadies a median; less lets every part be measured on one card in one sitting. */
+static const double SECONDS_OF_CALLS = 0.15;
+/* A CPU library's call that takes this long is not repeated: its warm-up would be lost in the noise. */
+static const double SECONDS_OF_A_LONG_CALL = 0.5;
+
+/* The median of what `timed_call` returns: of three calls, and as many more as would fit in `budget` at the
+ * speed of the fastest. So a stall, such as a wait for CUDA to load a library, does not cut the series short.
+ */
+static inline double median_call(double (*timed_call)(void *), void *argument, double budget) {
+    enum { LEAST = 3, MOST = 1001 };
+    double seconds[MOST];
+    double fastest = budget;
+    int count = 0;
+    for (; count < LEAST || (count < MOST && count * fastest < budget); count++) {
+        seconds[count] = timed_call(argument);
+        fastest = seconds[count] < fastest ? seconds[count] : fastest;
+    }
+    return median(seconds, count);
+}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,6 @@ from measuring import BUILD, ROOT, announce, environment_with, run
 from publishing import Section, at_least, at_most
 
 RELEASE = "d5dc224"
-MOST_PERCENT_SLOWER = 3
 LEAST_GAIN_FROM_THREADS = 1.5
 SMALL_ROUNDS_IN_A_ROUND = 6  # they start no GPU, so they are cheap
 
@@ -27,6 +27,11 @@ class Measure(NamedTuple):
     turns: int  # of each build in a round
     seconds: float  # of a turn, which has at least one call
     threads: int = 1
+    most_percent_slower: float = 3
+
+    @property
+    def name(self) -> str:
+        return f"{self.work}:{self.n}"
 
 
 OFFLOADED = [
@@ -34,11 +39,15 @@ OFFLOADED = [
     Measure("dgemm", "dgemm", 2144, 8, 0.03),
     Measure("dgemm", "dgemm", 8192, 8, 0.06),
     Measure("dgetrf+dgetri", "dgetrf+dgetri", 2144, 6, 0.06),
+    Measure("dgetrf+dgetri", "dgetrf+dgetri", 8192, 4, 0, most_percent_slower=-15),
+    Measure("dpotrf", "dpotrf-lower", 8192, 6, 0, most_percent_slower=-15),
+    Measure("dgeqrf", "dgeqrf", 4096, 6, 0, most_percent_slower=-15),
     Measure("dsyevd", "dsyevd", 4096, 4, 0),
     Measure("Repeated sgemv", "sgemv", 8192, 8, 0.02),
     Measure("dsyevd from 16 threads", "dsyevd", 700, 2, 0.3, threads=16),
 ]
 FORWARDED = Measure("Forwarded dgemm, in ns", "small-dgemm", 4, 6, 0.002)
+COMPARED = [measure.name for measure in [*OFFLOADED, FORWARDED]]
 
 Pair = tuple[float, float]  # milliseconds of the old build and of the new
 
@@ -128,20 +137,22 @@ def summary(pairs: list[Pair]) -> tuple[float, float, float, float]:
     return statistics.median(old for old, _ in pairs), statistics.median(new for _, new in pairs), ratio, 100 * error
 
 
-def compare(section: Section, old: str, seconds: float, shrink: int) -> str:
+def compare(section: Section, names: Collection[str], old: str, seconds: float, shrink: int) -> str:
     """Makes as many rounds as fit in `seconds`, and at least two. Returns the GPU's name."""
     libraries = [old_library(old), BUILD / "libgpushim.so"]
-    measures = [measure._replace(n=measure.n // shrink, seconds=measure.seconds / shrink) for measure in OFFLOADED]
-    found: dict[Measure, list[Pair]] = {measure: [] for measure in [*measures, FORWARDED]}
+    measures = [m._replace(n=m.n // shrink, seconds=m.seconds / shrink) for m in OFFLOADED if m.name in names]
+    found: dict[Measure, list[Pair]] = {measure: [] for measure in measures}
+    gpu = "no GPU"
     start, last, rounds = time.monotonic(), 0.0, 0
     while rounds < 2 or time.monotonic() + last < start + seconds:
         began, rounds = time.monotonic(), rounds + 1
         announce(f"both builds, round {rounds}")
-        pairs, gpu = run_offloaded_round(libraries, measures)
+        pairs, gpu = run_offloaded_round(libraries, measures) if measures else ([], gpu)
         for measure, pair in zip(measures, pairs, strict=True):
             found[measure].append(pair)
-        for _ in range(SMALL_ROUNDS_IN_A_ROUND):
-            found[FORWARDED] += [(1e6 * a, 1e6 * b) for a, b in run_round(libraries, [FORWARDED], [{}, {}])]
+        for _ in range(SMALL_ROUNDS_IN_A_ROUND if FORWARDED.name in names else 0):
+            [(before, after)] = run_round(libraries, [FORWARDED], [{}, {}])
+            found.setdefault(FORWARDED, []).append((1e6 * before, 1e6 * after))
         last = time.monotonic() - began
 
     alone: list[list[object]] = []
@@ -151,11 +162,13 @@ def compare(section: Section, old: str, seconds: float, shrink: int) -> str:
         title = f"{measure.title}, n = {measure.n}"
         if measure.threads == 1:
             percent = 100 * (ratio - 1)
-            alone.append([title, before, after, percent, noise, at_most(percent, MOST_PERCENT_SLOWER, "%")])
+            alone.append([title, before, after, percent, noise, at_most(percent, measure.most_percent_slower, "%")])
         else:
             goal = at_least(1 / ratio, LEAST_GAIN_FROM_THREADS)
             together.append([title, 1e3 / before, 1e3 / after, 1 / ratio, noise, goal])
     noise_title = f"Standard error of {rounds} rounds, in percent"
-    section.table(["Milliseconds", "Old", "New", "Percent slower", noise_title, "Target"], alone)
-    section.table(["Calls per second", "Old", "New", "Times the old", noise_title, "Target"], together)
+    if alone:
+        section.table(["Milliseconds", "Old", "New", "Percent slower", noise_title, "Target"], alone)
+    if together:
+        section.table(["Calls per second", "Old", "New", "Times the old", noise_title, "Target"], together)
     return gpu

@@ -25,6 +25,7 @@ class Plan(NamedTuple):
     shrink: int = 1
     mkl_python: str | None = None
     mkl_library: Path | None = None
+    brief: bool = False  # without the runs that only explain a gain: GPU started, and the floor
 
 
 class Way(NamedTuple):
@@ -73,9 +74,10 @@ def ways_to_run(program: Program, plan: Plan) -> list[Way]:
     ways = [
         baseline(OPENBLAS, program),
         preloaded(GPUSHIM, functools.partial(time_process, environment=PRELOAD)),
-        preloaded(STARTED, functools.partial(time_started, head_start=head_start)),
-        preloaded(FLOOR, functools.partial(time_outside_calls, threads=program.threads)),
     ]
+    if not plan.brief:
+        ways.append(preloaded(STARTED, functools.partial(time_started, head_start=head_start)))
+        ways.append(preloaded(FLOOR, functools.partial(time_outside_calls, threads=program.threads)))
     if program.needs and plan.mkl_python and can_import(program.needs, plan.mkl_python):
         ways.append(baseline(MKL, program, python=plan.mkl_python))
     if not program.needs and plan.mkl_library:

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from measuring import BUILD, ROOT, UNCACHED, announce, is_mostly_offloaded, run, run_reported
+from measuring import BUILD, UNCACHED, announce, is_mostly_offloaded, run, run_reported
 from publishing import Row, Section, at_least, at_most, number
+from timing import WHEELS
 
-WHEELS = [sys.executable, ROOT / "bench/lapack_wheels.py"]
 ANSWER_TOLERANCE = 1e-7  # of the largest number: rounding, times the condition of a random symmetric matrix
 DQRLS, DQRLS_COLUMNS, DQRLS_TIMES_DGEQRF = "dqrls", 1000, 2
 DQRLS_ROWS_PER_COLUMN = 100  # as in lapack_work.c
@@ -25,6 +25,9 @@ class Call(NamedTuple):
 
 # By their works in lapack_wheels.py.
 CALLS = {
+    "eigh": Call("`eigh`", [4000], ["dsyevr"], 15),
+    "svd-float32": Call("`svd` in float32", [3000], ["sgesdd"], 10),
+    "svdvals": Call("`svdvals`", [3000], ["dgesdd"], 15),
     "eigh-pair": Call("`eigh(A, B)`, the lowest tenth", [3000], ["dsygvx"], 8),
     "solve-symmetric": Call("`solve`, symmetric, n/4 right-hand sides", [4000], ["dsytrf", "dsytrs"], 4),
     "inv-symmetric": Call("`inv`, symmetric", [3000], ["dsytrf", "dsytri"], 3),
@@ -36,6 +39,8 @@ CALLS = {
     "lyapunov": Call("`solve_continuous_lyapunov`", [2000], ["dgees", "dtrsyl"], 5),
 }
 DRIVERS = [*CALLS, DQRLS]
+# Everyday calls, and the three that gain least.
+BRIEF_DRIVERS = ["eigh", "svd-float32", "svdvals", "inv-symmetric", "solve-symmetric", "schur"]
 
 
 class Timed(NamedTuple):
@@ -81,11 +86,11 @@ def tabulate_scipy(section: Section, works: list[str], shrink: int, settings: di
     sizes = {work: "x".join(str(n // shrink) for n in CALLS[work].shape) for work in works}
     cases = {work: f"{work}:{size}" for work, size in sizes.items()}
     shim = {
-        work: time_offloaded([*WHEELS, "brief", case], work, CALLS[work].routines, settings)
+        work: time_offloaded([*WHEELS, "median", case], work, CALLS[work].routines, settings)
         for work, case in cases.items()
     }
     announce("SciPy alone")
-    lines = run([*WHEELS, "once", *cases.values()])
+    lines = run([*WHEELS, "baseline", *cases.values()])
     rows: list[Row] = []
     faults = []
     for work, ours in shim.items():
@@ -105,7 +110,7 @@ def tabulate_dqrls(section: Section, shrink: int, settings: dict[str, str]) -> l
     try:
         ctypes.CDLL("libR.so")
     except OSError as error:
-        section.add(f"dqrls was left out, because it needs R's library: {error}.\n")
+        print(f"\ndqrls was left out, because it needs R's library: {error}.")
         return []
     n = DQRLS_COLUMNS // shrink
     command = ["timeout", DQRLS_SECONDS, BUILD / "bench/bench_lapack", "median"]

@@ -1,7 +1,7 @@
 /* Times LAPACK calls on data from malloc, and checks the answers.
- * Usage: bench_lapack once|median WORK:N...   Prints "WORK N MILLISECONDS" for each. "median" is of three
- * calls after a warm-up call. "once" warms up at a small size and times one call, for CPU libraries, which
- * are slow.
+ * Usage: bench_lapack median|baseline WORK:N...   Prints "WORK N MILLISECONDS" for each. "median" is of three
+ * calls or more, after a warm-up call. "baseline" is for CPU libraries: it warms up at a small size, and a
+ * long first call is the only one.
  *        bench_lapack check WORK:N...   Makes pairs of calls with gpushim's check off and on. Prints "WORK N"
  * and then in milliseconds: the median without it, the median difference, and the standard error of that. */
 #include "bench/common.h"
@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { WARM_UP_SIZE = 256, TIMED_CALLS = 3, LEAST_PAIRS = 9, MOST_PAIRS = 301 };
+enum { WARM_UP_SIZE = 256, LEAST_PAIRS = 9, MOST_PAIRS = 301 };
 
 static const double SECONDS_OF_PAIRS = 6;
 
@@ -33,16 +33,23 @@ static void check_and_free(const work *w, problem *p) {
     problem_free(p);
 }
 
-/* The median of `count` calls, after `warm_ups` others. */
-static double measure(const work *w, int n, int warm_ups, int count) {
-    problem p = problem_new(w, n);
-    for (int i = 0; i < warm_ups; i++)
-        time_once(w, &p);
-    double seconds[TIMED_CALLS];
-    for (int i = 0; i < count; i++)
-        seconds[i] = time_once(w, &p);
-    check_and_free(w, &p);
-    return median(seconds, count);
+typedef struct {
+    const work *w;
+    problem p;
+} job;
+
+static double time_job(void *argument) {
+    job *j = argument;
+    return time_once(j->w, &j->p);
+}
+
+/* The first call is a warm-up, unless it takes `long_enough` seconds. */
+static double measure(const work *w, int n, double long_enough) {
+    job j = {w, problem_new(w, n)};
+    const double first = time_job(&j);
+    const double seconds = first >= long_enough ? first : median_call(time_job, &j, SECONDS_OF_CALLS);
+    check_and_free(w, &j.p);
+    return seconds;
 }
 
 static double time_with_check(const work *w, problem *p, bool on) {
@@ -77,7 +84,7 @@ static void measure_check(const work *w, int n) {
 }
 
 static int usage(void) {
-    fputs("usage: bench_lapack once|median|check WORK:N..., with", stderr);
+    fputs("usage: bench_lapack median|baseline|check WORK:N..., with", stderr);
     for (const work *w = works; w->name; w++)
         fprintf(stderr, " %s", w->name);
     fputc('\n', stderr);
@@ -85,25 +92,24 @@ static int usage(void) {
 }
 
 int main(int argc, char **argv) {
-    const bool once = argc > 2 && strcmp(argv[1], "once") == 0;
+    const bool is_baseline = argc > 2 && strcmp(argv[1], "baseline") == 0;
     const bool paired = argc > 2 && strcmp(argv[1], "check") == 0;
-    if (argc < 3 || !(once || paired || strcmp(argv[1], "median") == 0))
+    if (argc < 3 || !(is_baseline || paired || strcmp(argv[1], "median") == 0))
         return usage();
     for (int i = 2; i < argc; i++) {
         char *size = argv[i];
         const char *name = strsep(&size, ":");
-        const work *w = works;
-        while (w->name && strcmp(w->name, name) != 0)
-            w++;
+        const work *w = work_named(name);
         int n = size ? (int)strtol(size, NULL, 10) : 0;
-        if (!w->name || n < 2)
+        if (!w || n < 2)
             return usage();
-        if (once)
-            measure(w, n < WARM_UP_SIZE ? n : WARM_UP_SIZE, 0, 1);
+        if (is_baseline)
+            measure(w, n < WARM_UP_SIZE ? n : WARM_UP_SIZE, 0);
         if (paired)
             measure_check(w, n);
         else
-            printf("%s %d %.4f\n", w->name, n, 1e3 * measure(w, n, !once, once ? 1 : TIMED_CALLS));
+            printf("%s %d %.4f\n", w->name, n,
+                   1e3 * measure(w, n, is_baseline ? SECONDS_OF_A_LONG_CALL : INFINITY));
         fflush(stdout);
     }
     return EXIT_SUCCESS;

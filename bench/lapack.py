@@ -1,41 +1,62 @@
-"""The parts of bench/run that measure LAPACK, from C and through NumPy's and SciPy's wheels."""
+"""The parts of bench/run that measure LAPACK, from C and through NumPy's wheel."""
 
+import importlib.util
 import sys
 
-from measuring import (
-    BUILD,
-    ROOT,
-    UNCACHED,
-    Case,
-    announce,
-    arguments,
-    read_times,
-    run,
-    run_offloaded,
-)
-from publishing import Section, at_least, at_most
+from measuring import BUILD, ROOT, UNCACHED, Case, Times, announce, arguments, run, run_offloaded
+from publishing import Row, Section, at_least, at_most, measure_at_least, number
+from timing import BLAS, LAPACK, WHEELS, Timer
 
 # What each case is called, and the least speed-up over OpenBLAS on all cores.
-Targets = dict[Case, tuple[str, float]]
+Targets = dict[Case, tuple[str, float | None]]
+Sweeps = dict[str, tuple[str, list[int]]]  # for each work of a plot: its label and sizes
 
-FROM_C: Targets = {
-    ("dpotrf-lower", 8192): ("dpotrf, lower, n = 8192", 12),
-    ("dpotrf-upper", 8192): ("dpotrf, upper, n = 8192", 12),
-    ("dgesv", 8192): ("dgesv, one right-hand side, n = 8192", 12),
-    ("dgecon", 8192): ("dgecon, n = 8192", 10),
-    ("dgeqrf", 4096): ("dgeqrf, n = 4096", 20),
-    ("dsyevd", 4096): ("dsyevd, n = 4096", 15),
-    ("dsyevr", 4096): ("dsyevr, n = 4096", 25),
-    ("dgeev", 2048): ("dgeev with right vectors, n = 2048", 3),
-}
-FROM_WHEELS = {"np.linalg.eigh": 5, "scipy.linalg.eigh": 15, "np.linalg.solve": 1.7}
+INVERSE = "dgetrf+dgetri"  # which bench_calls times
+SIZES = [128, 256, 512, 1024, 2048, 4096, 8192]
 
-SVD_FROM_C: Targets = {
-    ("dgesdd", 4096): ("dgesdd, n = 4096", 25),
-    ("dgesdd-graded", 4096): ("dgesdd, n = 4096, condition 1e14", 6),
-    ("dgelsd", 1000): ("dgelsd, 50000x1000", 5),
+FACTORISATIONS: Targets = {
+    ("dpotrf-lower", 8192): ("Cholesky: dpotrf, lower, n = 8192", 12),
+    ("dpotrf-upper", 8192): ("Cholesky: dpotrf, upper, n = 8192", 12),
+    ("dgetrf", 8192): ("LU: dgetrf, n = 8192", None),
+    (INVERSE, 2144): ("Inverse: dgetrf and dgetri, n = 2144", 5),
+    (INVERSE, 8192): ("Inverse: dgetrf and dgetri, n = 8192", 20),
+    ("dgecon", 8192): ("Condition number: dgecon, n = 8192", 10),
+    ("dgeqrf", 4096): ("QR: dgeqrf, n = 4096", 20),
+    ("dgelsd", 1000): ("Least squares: dgelsd, 50000x1000", 5),
 }
-SVD_FROM_WHEELS = {"np.linalg.svd": 10.0}
+FACTORISATION_SWEEPS: Sweeps = {
+    "dpotrf-lower": ("Cholesky (dpotrf)", SIZES),
+    "dgetrf": ("LU (dgetrf)", SIZES),
+    "dgeqrf": ("QR (dgeqrf)", SIZES[:-1]),
+}
+
+SPECTRA: Targets = {
+    ("dsyevd", 4096): ("Symmetric: dsyevd, n = 4096", 15),
+    ("dgeev", 2048): ("General: dgeev, n = 2048", 3),
+    ("dgesdd", 4096): ("SVD: dgesdd, n = 4096", 30),
+    ("dgesdd-graded", 4096): ("SVD: dgesdd, n = 4096, condition 1e14", 20),
+    ("dgesdd-half-rank", 4096): ("SVD: dgesdd, n = 4096, half rank", 20),
+}
+MORE_SPECTRA: Targets = {("dsyevr", 4096): ("Symmetric: dsyevr, n = 4096", 25)}
+SPECTRUM_SWEEPS: Sweeps = {
+    "dsyevd": ("Symmetric (dsyevd)", SIZES[:-1]),
+    "dgesdd": ("SVD (dgesdd)", SIZES[:-1]),
+    "dgeev": ("General (dgeev)", SIZES[:-2]),
+}
+
+NUMPY_SOLVERS: Targets = {
+    ("np.linalg.solve-matrix", 4000): ("`solve`, n right-hand sides, n = 4000", 5),
+    ("np.linalg.inv", 4000): ("`inv`, n = 4000", 4),
+    ("np.linalg.cholesky", 4000): ("`cholesky`, n = 4000", 3.5),
+}
+NUMPY: Targets = {
+    ("np.linalg.solve", 4000): ("`solve`, one right-hand side, n = 4000", 1.7),
+    **NUMPY_SOLVERS,
+    ("np.linalg.eigh", 4000): ("`eigh`, n = 4000", 5),
+    ("np.linalg.svd", 3000): ("`svd`, n = 3000", 10),
+}
+NUMPY_HEADER = ["Milliseconds", "NumPy alone", "With gpushim", "Times faster", "Target"]
+MATMUL_SIZE, MATMUL_TIMES_NUMPY, MATMUL_TIMES_CUPY = 4000, 10, 4
 
 # The most that the check of a result may add: in percent at the large size, and in milliseconds at the small one.
 CHECK_PERCENT = {
@@ -48,30 +69,51 @@ CHECK_PERCENT = {
 SMALL_CHECK_SIZE, SMALL_CHECK_MILLISECONDS = 512, 0.15
 
 
-def compare(program: list[object], targets: Targets, source: str) -> list[list[object]]:
-    announce(f"LAPACK from {source}, with gpushim")
-    shim = read_times(run_offloaded([*program, "median", *arguments(targets)], UNCACHED))
-    announce(f"LAPACK from {source}, with OpenBLAS")
-    openblas = read_times(run([*program, "once", *arguments(targets)]))
-    return [
-        [name, openblas[case], shim[case], openblas[case] / shim[case], at_least(openblas[case] / shim[case], target)]
-        for case, (name, target) in targets.items()
-    ]
+def row(name: str, alone: float, shim: float, target: float | None) -> Row:
+    return [name, alone, shim, alone / shim, at_least(alone / shim, target) if target else None]
 
 
-def tabulate(section: Section, from_c: Targets, from_wheels: dict[str, float]) -> None:
-    wheels: Targets = {(name, 4000): (f"`{name}`, n = 4000", target) for name, target in from_wheels.items()}
-    rows = compare([BUILD / "bench/bench_lapack"], from_c, "C")
-    rows += compare([sys.executable, ROOT / "bench/lapack_wheels.py"], wheels, "the wheels")
-    section.table(["Milliseconds", "OpenBLAS", "gpushim", "Times faster", "Target"], rows)
+def rows_of(targets: Targets, alone: Times, shim: Times) -> list[Row]:
+    return [row(name, alone[case], shim[case], target) for case, (name, target) in targets.items()]
 
 
-def lapack(section: Section) -> None:
-    tabulate(section, FROM_C, FROM_WHEELS)
+def plot_and_tabulate(section: Section, timer: Timer, file: str, sweeps: Sweeps, targets: Targets) -> None:
+    cases = [*((work, n) for work, (_, sizes) in sweeps.items() for n in sizes), *targets]
+    inverses, others = ([case for case in cases if (case[0] == INVERSE) == wanted] for wanted in (True, False))
+    shim = timer.gpushim(LAPACK, others) | timer.gpushim(BLAS, inverses)
+    alone = timer.openblas(LAPACK, others) | timer.openblas(BLAS, inverses)
+    gains = {label: [(n, alone[work, n] / shim[work, n]) for n in sizes] for work, (label, sizes) in sweeps.items()}
+    caption = f"Speed-up over OpenBLAS against size: {', '.join(gains)}"
+    section.plot(file, caption, "curves", panels={"": gains}, unit="Times faster than OpenBLAS", level=1)
+    section.table(["Milliseconds", "OpenBLAS", "gpushim", "Times faster", "Target"], rows_of(targets, alone, shim))
 
 
-def svd(section: Section) -> None:
-    tabulate(section, SVD_FROM_C, SVD_FROM_WHEELS)
+def lapack(section: Section, timer: Timer) -> None:
+    plot_and_tabulate(section, timer, "factorisations.svg", FACTORISATION_SWEEPS, FACTORISATIONS)
+
+
+def svd(section: Section, timer: Timer) -> None:
+    targets = SPECTRA if timer.brief else MORE_SPECTRA | SPECTRA
+    plot_and_tabulate(section, timer, "eigenvalues.svg", SPECTRUM_SWEEPS, targets)
+
+
+def numpy_rows(timer: Timer, targets: Targets) -> list[Row]:
+    shim = timer.gpushim(WHEELS, targets)
+    return rows_of(targets, timer.openblas(WHEELS, targets), shim)
+
+
+def numpy(section: Section, timer: Timer) -> None:
+    def matmul(library: str) -> list[object]:
+        return [sys.executable, ROOT / "bench/numpy_matmul.py", library, MATMUL_SIZE // timer.shrink]
+
+    announce("a @ b")
+    shim = float(run_offloaded(matmul("numpy"), timer.settings)[-1])
+    product = row(f"`a @ b`, n = {MATMUL_SIZE}", float(run(matmul("numpy"))[-1]), shim, MATMUL_TIMES_NUMPY)
+    section.table(NUMPY_HEADER, [product, *numpy_rows(timer, NUMPY)])
+    if importlib.util.find_spec("cupy"):
+        cupy = float(run(matmul("cupy"))[-1])
+        section.add(f"CuPy takes {number(cupy)} ms for the same `a @ b`, with its copies to the GPU and back.\n")
+        section.print_targets([measure_at_least("`a @ b`: times faster than CuPy", cupy / shim, MATMUL_TIMES_CUPY)])
 
 
 def check(section: Section) -> None:

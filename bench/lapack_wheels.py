@@ -1,7 +1,7 @@
-"""Times NumPy's and SciPy's decompositions, and checks them. Usage: lapack_wheels.py once|median|brief WORK:N...
+"""Times NumPy's and SciPy's decompositions, and checks them. Usage: lapack_wheels.py median|baseline WORK:N...
 
-Prints "WORK N MILLISECONDS" for each, as bench_lapack does. N may be ROWSxCOLUMNS. "brief" is "median" with fewer calls
-if they are slow. A work that has an answer to compare between runs also prints "answer WORK NUMBER...".
+Prints "WORK N MILLISECONDS" for each, as bench_lapack does. N may be ROWSxCOLUMNS. A work that has an answer to compare
+between runs also prints "answer WORK NUMBER...".
 """
 
 import statistics
@@ -18,7 +18,7 @@ Array = NDArray[np.float64]
 Random = np.random.Generator
 WARM_UP_SIZE = 256
 TIMED_CALLS = 3
-BRIEF_SECONDS = 0.5  # "brief" starts no further call once its timed ones have taken this long
+SECONDS_OF_A_LONG_CALL = 0.5  # as in common.h
 
 
 def times(a: Array, x: Array) -> Array:
@@ -66,6 +66,7 @@ class Work(NamedTuple):
     sides: Callable[[Array, Array, Any], tuple[Array, Array]]
     second: Callable[[Random, int], Array] = vector  # the other operand, from the number of rows
     answer: Callable[[Any], Array] | None = None  # numbers from the result, on which every route must agree
+    tolerance: float = 1e-11  # of the difference between the sides, for each row
 
 
 def eigen_sides(a: Array, x: Array, result: Any) -> tuple[Array, Array]:
@@ -76,6 +77,11 @@ def eigen_sides(a: Array, x: Array, result: Any) -> tuple[Array, Array]:
 def svd_sides(a: Array, x: Array, result: Any) -> tuple[Array, Array]:
     u, values, vt = result
     return times(u, values * times(vt, x)), times(a, x)
+
+
+def singular_value_sides(a: Array, _: Array, values: Any) -> tuple[Array, Array]:
+    """The Frobenius norm. The values themselves are the answer that is compared."""
+    return np.sqrt(np.sum(values**2)), np.sqrt(np.sum(a**2))
 
 
 def cholesky_sides(a: Array, x: Array, lower: Any) -> tuple[Array, Array]:
@@ -132,11 +138,13 @@ def lyapunov_sides(a: Array, q: Array, solution: Any) -> tuple[Array, Array]:
 WORKS = {
     "np.linalg.eigh": Work(symmetric, lambda a, _: np.linalg.eigh(a), eigen_sides),
     "np.linalg.svd": Work(general, lambda a, _: np.linalg.svd(a), svd_sides),
-    "scipy.linalg.eigh": Work(symmetric, lambda a, _: scipy.linalg.eigh(a), eigen_sides),
     "np.linalg.solve": Work(general, np.linalg.solve, lambda a, x, result: (times(a, result), x)),
     "np.linalg.solve-matrix": Work(general, np.linalg.solve, solution_sides, square),
     "np.linalg.inv": Work(general, lambda a, _: np.linalg.inv(a), inverse_sides),
     "np.linalg.cholesky": Work(definite, lambda a, _: np.linalg.cholesky(a), cholesky_sides),
+    "eigh": Work(symmetric, lambda a, _: scipy.linalg.eigh(a), eigen_sides, answer=lambda result: result[0]),
+    "svd-float32": Work(lambda a: a.astype(np.float32), lambda a, _: scipy.linalg.svd(a), svd_sides, tolerance=1e-5),
+    "svdvals": Work(general, lambda a, _: scipy.linalg.svdvals(a), singular_value_sides, answer=lambda values: values),
     "eigh-pair": Work(
         symmetric,
         lambda a, b: scipy.linalg.eigh(a, b, subset_by_index=(0, len(a) // 10 - 1)),
@@ -198,7 +206,7 @@ def checked_calls(work: Work, shape: list[int]) -> Iterator[tuple[float, Array |
         start = time.perf_counter()
         result = work.run(a, x)
         seconds = time.perf_counter() - start
-        np.testing.assert_allclose(*work.sides(a, x, result), rtol=0, atol=1e-11 * rows, equal_nan=False)
+        np.testing.assert_allclose(*work.sides(a, x, result), rtol=0, atol=work.tolerance * rows, equal_nan=False)
         answer = work.answer(result) if work.answer else None
         del result
         yield seconds, answer
@@ -206,15 +214,13 @@ def checked_calls(work: Work, shape: list[int]) -> Iterator[tuple[float, Array |
 
 def measure(work: Work, shape: list[int], mode: str) -> tuple[float, Array | None]:
     calls = checked_calls(work, shape)
-    if mode == "once":
+    if mode == "baseline":
         next(checked_calls(work, [min(n, WARM_UP_SIZE) for n in shape]))
-        return next(calls)
-    next(calls)
-    seconds: list[float] = []
-    while len(seconds) < TIMED_CALLS and (mode != "brief" or sum(seconds) < BRIEF_SECONDS):
-        taken, answer = next(calls)
-        seconds.append(taken)
-    return statistics.median(seconds), answer
+    first = next(calls)
+    if mode == "baseline" and first[0] >= SECONDS_OF_A_LONG_CALL:
+        return first
+    timed = [next(calls) for _ in range(TIMED_CALLS)]
+    return statistics.median(seconds for seconds, _ in timed), timed[-1][1]
 
 
 def main() -> None:

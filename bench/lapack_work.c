@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <float.h>
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
 /* The hidden length of an option. */
@@ -14,18 +15,63 @@
 
 static const int ONE = 1;
 
-static void fill_general(problem *p) {
-    for (size_t i = 0; i < (size_t)p->m * (size_t)p->n; i++)
-        p->original[i] = random_real();
+typedef struct {
+    const problem *p;
+    void (*visit)(const problem *, int j);
+    int from, to;
+} share;
+
+static void *visit_share(void *argument) {
+    const share *s = argument;
+    for (int j = s->from; j < s->to; j++)
+        s->visit(s->p, j);
+    return NULL;
 }
 
-/* By tiles, which stay in the cache. */
+/* On several threads if the matrix is large, since one takes seconds to touch gigabytes. */
+static void for_each_column(const problem *p, void (*visit)(const problem *, int j)) {
+    enum { THREADS = 16, LARGE = 1 << 23 };
+    if ((int64_t)p->m * p->n < LARGE) {
+        visit_share(&(share){p, visit, 0, p->n});
+        return;
+    }
+    share shares[THREADS];
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        shares[i] = (share){p, visit, p->n * i / THREADS, p->n * (i + 1) / THREADS};
+        if (pthread_create(&threads[i], NULL, visit_share, &shares[i]) != 0) {
+            fputs("cannot start a thread\n", stderr);
+            exit(EXIT_FAILURE);
+        }
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+/* From -1 to 1, by SplitMix64, so that any thread can make any element. */
+static double random_element(int i, int j) {
+    uint64_t bits = (((uint64_t)j << 32) + (uint64_t)i + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return (double)(int64_t)(bits ^ bits >> 31) * 0x1p-63;
+}
+
+static void general_column(const problem *p, int j) {
+    for (int i = 0; i < p->m; i++)
+        column(p, p->original, j)[i] = random_element(i, j);
+}
+
+static void fill_general(problem *p) {
+    for_each_column(p, general_column);
+}
+
+static void symmetric_column(const problem *p, int j) {
+    for (int i = 0; i < p->m; i++)
+        column(p, p->original, j)[i] = i < j ? random_element(j, i) : random_element(i, j);
+}
+
 static void fill_symmetric(problem *p) {
-    enum { TILE = 32 };
-    for (int left = 0; left < p->n; left += TILE)
-        for (int i = left; i < p->n; i++)
-            for (int j = left; j < left + TILE && j <= i; j++)
-                column(p, p->original, j)[i] = column(p, p->original, i)[j] = random_real();
+    for_each_column(p, symmetric_column);
 }
 
 static void fill_definite(problem *p) {
@@ -58,9 +104,15 @@ static double graded_value(const problem *p, int i) {
     return pow(1e-14, (double)i / (p->n - 1));
 }
 
-static void fill_graded(problem *p) {
+/* Half of them fall from 1 towards 0 in even steps, as a random matrix's roughly do. The others are 0. */
+static double half_rank_value(const problem *p, int i) {
+    return fmax(0, 1 - 2.0 * i / p->n);
+}
+
+static void fill_with_values(problem *p, double (*value)(const problem *, int i)) {
+    memset(p->original, 0, (size_t)p->n * (size_t)p->n * sizeof(double));
     for (int i = 0; i < p->n; i++)
-        column(p, p->original, i)[i] = graded_value(p, i);
+        column(p, p->original, i)[i] = value(p, i);
     mix(p);
     for (int j = 0; j < p->n; j++) {
         for (int i = 0; i < j; i++) {
@@ -70,6 +122,14 @@ static void fill_graded(problem *p) {
         }
     }
     mix(p);
+}
+
+static void fill_graded(problem *p) {
+    fill_with_values(p, graded_value);
+}
+
+static void fill_half_rank(problem *p) {
+    fill_with_values(p, half_rank_value);
 }
 
 static void fill_factors(problem *p) {
@@ -206,11 +266,19 @@ static double check_svd(const problem *p) {
 }
 
 /* Full accuracy: every singular value is within n roundings of the largest. */
-static double check_graded_svd(const problem *p) {
+static double check_svd_with_values(const problem *p, double (*value)(const problem *, int i)) {
     double error = 0;
     for (int i = 0; i < p->n; i++)
-        error = fmax(error, fabs(p->values[i] - graded_value(p, i)));
+        error = fmax(error, fabs(p->values[i] - value(p, i)));
     return check_svd(p) + error / ((p->n + 30) * DBL_EPSILON);
+}
+
+static double check_graded_svd(const problem *p) {
+    return check_svd_with_values(p, graded_value);
+}
+
+static double check_half_rank_svd(const problem *p) {
+    return check_svd_with_values(p, half_rank_value);
 }
 
 static void general_eigen(problem *p) {
@@ -285,12 +353,20 @@ const work works[] = {
     {"dsyevr", 1, fill_symmetric, robust_representations, check_vectors_in_v},
     {"dgesdd", 1, fill_general, svd, check_svd},
     {"dgesdd-graded", 1, fill_graded, svd, check_graded_svd},
+    {"dgesdd-half-rank", 1, fill_half_rank, svd, check_half_rank_svd},
     {"dgeev", 1, fill_general, general_eigen, check_general_eigen},
     {"dgelsd", 50, fill_general, least_squares, check_least_squares},
     {"dgeqrf-tall", 100, fill_general, qr, check_qr},
     {"dqrls", 100, fill_general, linear_model, check_linear_model},
     {0},
 };
+
+const work *work_named(const char *name) {
+    for (const work *w = works; w->name; w++)
+        if (strcmp(w->name, name) == 0)
+            return w;
+    return NULL;
+}
 
 static bool asks_for_workspace(const work *w) {
     return w->run != cholesky_lower && w->run != cholesky_upper && w->run != lu && w->run != solve &&
@@ -303,8 +379,8 @@ problem problem_new(const work *w, int n) {
     const size_t elements = size * size * (size_t)w->rows_per_column;
     const bool has_vectors = w->run == robust_representations || w->run == svd || w->run == general_eigen;
     problem p = {.m = n * w->rows_per_column, .n = n, .work_length = 4 * n, .integer_length = n};
-    p.original = reals(elements);
-    p.a = touched(elements);
+    p.original = allocate(elements * sizeof(double));
+    p.a = allocate(elements * sizeof(double)); /* problem_reset() touches it */
     p.u = touched(w->run == svd ? elements : 2 * (size_t)p.m);
     p.v = touched(has_vectors ? elements : 1);
     p.b = random_vector(p.m);
@@ -326,8 +402,12 @@ problem problem_new(const work *w, int n) {
     return p;
 }
 
+static void restore_column(const problem *p, int j) {
+    memcpy(column(p, p->a, j), column(p, p->original, j), (size_t)p->m * sizeof(double));
+}
+
 void problem_reset(problem *p) {
-    memcpy(p->a, p->original, (size_t)p->m * (size_t)p->n * sizeof(double));
+    for_each_column(p, restore_column);
     memcpy(p->x, p->b, (size_t)p->m * sizeof(double));
     memset(p->values, 0xff, (size_t)p->n * sizeof(double)); /* NaN, so that the check is of the last call */
     p->rcond = NAN;

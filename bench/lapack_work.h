@@ -24,6 +24,9 @@ typedef struct {
 /* Ended by one without a name. */
 extern const work works[];
 
+/* NULL if there is none. */
+const work *work_named(const char *name);
+
 problem problem_new(const work *w, int n);
 void problem_reset(problem *p);
 void problem_free(problem *p);

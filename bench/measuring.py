@@ -1,13 +1,14 @@
 """What the parts of bench/run share: running programs and reading their times."""
 
 import ctypes
+import functools
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -74,31 +75,15 @@ def arguments(cases: Iterable[Case]) -> list[str]:
 
 def read_times(lines: Iterable[str]) -> Times:
     """Lines of "WORK N TIME...", of which the longest time counts."""
-    rows = [line.split() for line in lines if not line.startswith("[NVBLAS]")]
+    rows = [line.split() for line in lines if not line.startswith(("[NVBLAS]", "gpushim:"))]
     return {(row[0], int(row[1]) if row[1].isdigit() else row[1]): max(map(float, row[2:])) for row in rows}
 
 
-def time_calls(cases: Iterable[Case], seconds: float = 0.3) -> list[object]:
-    return [BUILD / "bench/bench_calls", seconds, *arguments(cases)]
-
-
-def time_nvblas(cases: Iterable[Case], settings: str) -> Times:
-    announce(f"NVBLAS {' '.join(settings.split())}")
-    with tempfile.NamedTemporaryFile("w") as file:
-        file.write(f"NVBLAS_LOGFILE /dev/null\nNVBLAS_CPU_BLAS_LIB libopenblas.so.0\nNVBLAS_GPU_LIST 0\n{settings}\n")
-        file.flush()
-        library = (BUILD / "bench/nvblas_path").read_text()
-        library = library if Path(library).exists() else Path(library).name  # built on another machine
-        return read_times(run(time_calls(cases), {"LD_PRELOAD": library, "NVBLAS_CONFIG_FILE": file.name}))
-
-
-def time_nvblas_at_its_best(cases: Collection[Case]) -> Times:
-    pinned = [time_nvblas(cases, f"NVBLAS_TILE_DIM {tile}\nNVBLAS_AUTOPIN_MEM_ENABLED") for tile in (2048, 4096)]
-    return {case: min(times[case] for times in pinned) for case in cases}
-
-
-def time_floor(cases: Iterable[Case]) -> Times:
-    return read_times(run([BUILD / "bench/bench_floor", *arguments(cases)])[1:])
+@functools.cache
+def describe_gpu() -> str | None:
+    """None without a real one."""
+    done = subprocess.run([BUILD / "bench/bench_floor"], env=environment_with({}), capture_output=True, check=False)
+    return done.stdout.decode().strip() if done.returncode == 0 else None
 
 
 def describe_machine(needs_gpu: bool) -> str:
@@ -106,4 +91,6 @@ def describe_machine(needs_gpu: bool) -> str:
     configuration = ctypes.CFUNCTYPE(ctypes.c_char_p)(("openblas_get_config", ctypes.CDLL("libopenblas.so.0")))
     openblas = " ".join(configuration().decode().split()[:2])
     host = f"{len(os.sched_getaffinity(0))} cores, {openblas}"
-    return f"{run([BUILD / 'bench/bench_floor'])[0]}; {host}" if needs_gpu else host
+    if needs_gpu and not describe_gpu():
+        sys.exit("there is no usable GPU, as build/bench/bench_floor shows; a dry run with --shrink can do without")
+    return f"{describe_gpu()}; {host}" if needs_gpu else host

@@ -1,4 +1,4 @@
-"""Speed against size."""
+"""The plots of the manual."""
 
 from pathlib import Path
 from typing import Any
@@ -6,33 +6,54 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
-from measuring import Times
 
+Curves = dict[str, list[tuple[int, float]]]  # by their labels
+
+BLUE, GREEN, ORANGE, GREY = "#0072b2", "#009e73", "#d55e00", "#555555"
 # Told apart by marker as well as by colour.
-STYLES: dict[str, dict[str, Any]] = {
-    "Floor": {"color": "#555555", "linestyle": "--"},
-    "gpushim": {"color": "#0072b2", "marker": "o", "linewidth": 2.2},
-    "NVBLAS, best": {"color": "#009e73", "marker": "s"},
-    "OpenBLAS": {"color": "#d55e00", "marker": "^"},
-}
+STYLES: list[dict[str, Any]] = [
+    {"color": ORANGE, "marker": "^"},
+    {"color": GREEN, "marker": "s"},
+    {"color": BLUE, "marker": "o"},
+    {"color": GREY, "linestyle": "--"},
+]
 
 
-def plot_products(routines: list[str], columns: dict[str, Times], path: Path) -> None:
-    figure = Figure(figsize=(9, 3.8), layout="constrained")
-    panels = figure.subplots(1, len(routines), sharey=True)
-    for panel, routine in zip(panels, routines, strict=True):
-        for name, style in STYLES.items():
-            points = sorted((int(n), ms) for (work, n), ms in columns[name].items() if work == routine)
-            panel.loglog([n for n, _ in points], [2 * n**3 / ms / 1e9 for n, ms in points], label=name, **style)
-        sizes = sorted(int(n) for work, n in columns["gpushim"] if work == routine)
+def curves(panels: dict[str, Curves], unit: str, level: float | None = None) -> Figure:
+    """Against n, with a panel for each title and a line across at `level`."""
+    figure = Figure(figsize=(9 if len(panels) > 1 else 7, 3.8), layout="constrained")
+    row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for panel, (title, lines) in zip(row, panels.items(), strict=True):
+        for (label, points), style in zip(lines.items(), STYLES, strict=False):
+            panel.loglog(*zip(*points, strict=True), label=label, **style)
+        if level:
+            panel.axhline(level, color=GREY, linewidth=1)
+        sizes = sorted({n for points in lines.values() for n, _ in points})
         panel.set_xticks(sizes, [str(n) for n in sizes])
         panel.minorticks_off()
         panel.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         panel.yaxis.set_major_formatter("{x:g}")
-        panel.set(title=routine, xlabel="n")
+        panel.set(title=title, xlabel="n")
         panel.grid(alpha=0.3)
-    panels[0].set_ylabel("TFLOP/s, copies included")
-    figure.legend(handles=list(panels[0].lines), loc="outside lower center", ncols=len(STYLES), frameon=False)
+    row[0].set_ylabel(unit)
+    figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(STYLES), frameon=False)
+    return figure
+
+
+def bars(values: dict[str, float], unit: str) -> Figure:
+    """Of ratios, with a line at 1."""
+    figure = Figure(figsize=(7, 0.9 + 0.24 * len(values)), layout="constrained")
+    panel = figure.subplots()
+    panel.bar_label(panel.barh(list(values), list(values.values()), color=BLUE), fmt="%.1f", padding=3)
+    panel.axvline(1, color=GREY, linewidth=1, zorder=0)
+    panel.set(xlabel=unit, ylim=(len(values) - 0.4, -0.6))
+    panel.margins(x=0.08)
+    panel.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def draw(kind: str, data: dict[str, Any], path: Path) -> None:
+    figure = curves(**data) if kind == "curves" else bars(**data)
     # Text stays text, and the same figures give the same file.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "gpushim"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +16,8 @@ from typing import Any, NamedTuple
 
 from cluster import PROGRAM, require_program
 from measuring import PRELOAD, announce, run
-from publishing import Row, Section, measure_at_least, with_range
+from publishing import Row, Section, measure_at_least, times, with_range
+from timing import Timer
 
 RANKS = len(os.sched_getaffinity(0))
 BLOCK = 64
@@ -83,7 +85,7 @@ def tabulate_large(section: Section, shrink: int) -> list[Row]:
         title = f"{work}, n = {n // shrink}"
         rows.append([title, alone, seconds, route(job, work), alone / seconds, plain_job.seconds / job.seconds])
         targets.append(measure_at_least(f"{title}: times faster", alone / seconds, target))
-    section.table(["Seconds", ALONE, GATHERING, "Gathered", "Times faster", "As a whole job"], rows)
+    section.table(["Seconds in the call", ALONE, GATHERING, "On the GPU", "Times faster", "From launch to exit"], rows)
     return targets
 
 
@@ -99,13 +101,15 @@ def tabulate_small(section: Section, shrink: int) -> list[Row]:
             _, reported = time_calls(GATHERING, work, n // shrink, calls, reported=True)
             rows.append([title, with_range(alone), with_range(shim), route(reported, work), gain])
             targets.append(measure_at_least(f"{title}: times faster", gain, LEAST_GAIN))
-    section.table(["Seconds", ALONE, GATHERING, "Gathered", "Times faster"], rows)
+    section.print_table(["Seconds in the calls", ALONE, GATHERING, "On the GPU", "Times faster"], rows)
     return targets
 
 
-def gathering(section: Section, shrink: int = 1) -> None:
+def gathering(section: Section, timer: Timer) -> None:
     require_program()
-    section.print_targets(tabulate_large(section, shrink) + tabulate_small(section, shrink))
+    time_calls(ALONE, "pdpotrf", BLOCK, 1)  # so that the first job does not pay for reading MPI's files
+    targets = tabulate_large(section, timer.shrink)
+    section.print_targets(targets if timer.brief else targets + tabulate_small(section, timer.shrink))
 
 
 def silicon(cells: int) -> str:
@@ -131,23 +135,33 @@ def silicon(cells: int) -> str:
     )
 
 
-def espresso(section: Section, shrink: int = 1) -> None:
-    if not shutil.which("pw.x"):
-        sys.exit("this part needs pw.x and its pseudopotentials (Debian: quantum-espresso, quantum-espresso-data)")
-    cells = math.ceil(CELLS / shrink)
-    seconds: dict[str, list[float]] = {side: [] for side in SETTINGS}
-    energies = []
+def run_espresso(side: str, cells: int) -> tuple[float, float]:
+    """The seconds and the energy."""
+    announce(f"Quantum ESPRESSO, {8 * cells**3} atoms, {side}")
     with tempfile.NamedTemporaryFile("w") as given:
         given.write(silicon(cells))
         given.flush()
-        for _, side in itertools.product(range(ROUNDS), SETTINGS):
-            announce(f"Quantum ESPRESSO, {side}")
-            job = launch(side, ["pw.x", "-in", given.name])
-            seconds[side].append(job.seconds)
-            energies.append(float(re.findall(r"total energy += *(\S+)", "\n".join(job.lines))[-1]))
-            if not math.isclose(energies[-1], energies[0], rel_tol=ENERGY_TOLERANCE):
-                sys.exit(f"the energy is {energies[-1]} with {side}, and {energies[0]} with {ALONE}")
-    gains = {side: statistics.median(seconds[ALONE]) / statistics.median(times) for side, times in seconds.items()}
-    header = [f"{8 * cells**3} silicon atoms", "Seconds", "Times faster"]
-    section.table(header, ([side, with_range(times), gains[side]] for side, times in seconds.items()))
-    section.print_targets([measure_at_least(side, gains[side], least) for side, least in LEAST_ESPRESSO_GAINS.items()])
+        job = launch(side, ["pw.x", "-in", given.name])
+    return job.seconds, float(re.findall(r"total energy += *(\S+)", "\n".join(job.lines))[-1])
+
+
+def espresso(section: Section, timer: Timer, rounds: int) -> None:
+    if not (program := shutil.which("pw.x")):
+        sys.exit("this part needs pw.x and its pseudopotentials (Debian: quantum-espresso, quantum-espresso-data)")
+    cells = math.ceil(CELLS / timer.shrink)
+    for file in [program, *re.findall(r"=> (/\S+)", subprocess.getoutput("ldd $(command -v pw.x)"))]:
+        Path(file).read_bytes()  # so that the first job does not pay for the disk
+    seconds: dict[str, list[float]] = {side: [] for side in SETTINGS if not (timer.brief and side == PLAIN)}
+    energies = []
+    for _, side in itertools.product(range(rounds), seconds):
+        taken, energy = run_espresso(side, cells)
+        seconds[side].append(taken)
+        energies.append(energy)
+        if not math.isclose(energy, energies[0], rel_tol=ENERGY_TOLERANCE):
+            sys.exit(f"the energy is {energy} with {side}, and {energies[0]} with {ALONE}")
+    gains = {side: statistics.median(seconds[ALONE]) / statistics.median(taken) for side, taken in seconds.items()}
+    what = f"Quantum ESPRESSO, {8 * cells**3} silicon atoms, run {times(rounds)}"
+    row: Row = [what, *map(with_range, seconds.values()), gains[GATHERING]]
+    section.table(["Seconds from launch to exit", *seconds, "Times faster"], [row])
+    goals = LEAST_ESPRESSO_GAINS.items()
+    section.print_targets([measure_at_least(side, gains[side], least) for side, least in goals if side in gains])

@@ -4,7 +4,7 @@ import importlib.util
 import statistics
 import sys
 
-from calls import INVERSE
+from lapack import INVERSE
 from measuring import (
     BUILD,
     ROOT,
@@ -17,9 +17,9 @@ from measuring import (
     run,
     run_offloaded,
     run_reported,
-    time_calls,
 )
-from publishing import Section, at_least
+from publishing import Row, Section, at_least, measure_at_most
+from timing import BLAS, Timer
 
 # What a repeated matrix is compared with, and the least speed-up. 1 / 1.05 is "within 5%".
 REPEATS: dict[Case, tuple[str, float]] = {
@@ -35,6 +35,13 @@ REPEATS: dict[Case, tuple[str, float]] = {
     ("new-gemm", 3072): ("the cache off", 1 / 1.05),
     ("same-gemm", 3072): ("the cache off", 1 / 1.05),
 }
+# Those that the manual shows, and what it calls them.
+BRIEF_REPEATS: dict[Case, str] = {
+    ("sgemv", 16384): "sgemv, n = 16384",
+    ("ssbmv", 1_000_000): "ssbmv, n = 1,000,000, k = 64",
+    ("fixed-a", 8192): "dgemm, A of order 8192, a new B of 64 columns",
+}
+LEAST_SIZE = 1000  # that bench_repeats takes
 
 
 def time_repeat(case: Case, environment: dict[str, str], *wrapper: object) -> float:
@@ -43,35 +50,41 @@ def time_repeat(case: Case, environment: dict[str, str], *wrapper: object) -> fl
     return read_times(run([*wrapper, BUILD / "bench/bench_repeats", *arguments([case])], environment))[case]
 
 
-def cache(section: Section) -> None:
+def cache(section: Section, timer: Timer) -> None:
     """Programs that repeat a matrix, with write tracking and without."""
     cases = [case for case in REPEATS if case[0] != "cg" or importlib.util.find_spec("scipy")]
-    rows: list[list[object]] = []
-    for case in cases:
+    rows: list[Row] = []
+    for case in BRIEF_REPEATS if timer.brief else cases:
         announce(arguments([case])[0])
         name, target = REPEATS[case]
+        sized = (case[0], max(LEAST_SIZE, int(case[1]) // timer.shrink))
         # A few percent is less than a shared host drifts, so close races take turns, three times.
         rounds = [
             (
-                time_repeat(case, {} if name == "OpenBLAS" else UNCACHED),
-                time_repeat(case, WARM),
-                time_repeat(case, WARM, BUILD / "bench/bench_untracked"),
+                time_repeat(sized, {} if name == "OpenBLAS" else UNCACHED),
+                time_repeat(sized, WARM),
+                time_repeat(sized, WARM, BUILD / "bench/bench_untracked"),
             )
             for _ in range(3 if target < 1 else 1)
         ]
         other, tracked, untracked = map(statistics.median, zip(*rounds, strict=True))
-        faster = other / tracked
-        rows.append([f"{case[0]}, n = {case[1]}", name, other, tracked, untracked, faster, at_least(faster, target)])
-    header = ["Compared with", "Its time", "gpushim", "Without write tracking", "Times faster", "Target"]
+        what, faster = BRIEF_REPEATS.get(case, f"{case[0]}, n = {case[1]}"), other / tracked
+        rows.append([what, name, other, tracked, faster, untracked, at_least(faster, target)])
+    header = ["Compared with", "Its time", "gpushim", "Times faster", "gpushim without write tracking", "Target"]
     section.table(["Milliseconds", *header], rows)
+    if not timer.brief and timer.shrink == 1:
+        section.print_targets(bytes_sent())
 
+
+def bytes_sent() -> list[Row]:
     trace = run([BUILD / "bench/bench_repeats", "fixed-a:8192"], WARM | {"GPUSHIM_LOG": "trace"})
     sent = [int(line.partition("bytes_up=")[2].split()[0]) for line in trace if "route=gpu" in line]
-    section.at_most("fixed-a, n = 8192: MiB sent by the last call, of which B is 4", sent[-1] / 2**20, 4)
-    inverse = run_reported(time_calls([(INVERSE, 2144)]), WARM)[1]["dgetri"]
-    section.at_most(
-        "dgetri on dgetrf's result: bytes sent", inverse["bytes_up"] if inverse["gpu_calls"] else float("nan"), 0
-    )
+    inverse = run_reported([*BLAS, "median", f"{INVERSE}:2144"], WARM)[1]["dgetri"]
+    again = inverse["bytes_up"] if inverse["gpu_calls"] else float("nan")
+    return [
+        measure_at_most("fixed-a, n = 8192: MiB sent by the last call, of which B is 4", sent[-1] / 2**20, 4),
+        measure_at_most("dgetri on dgetrf's result: bytes sent", again, 0),
+    ]
 
 
 def churn(section: Section) -> None:

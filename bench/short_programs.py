@@ -3,11 +3,12 @@
 import math
 import statistics
 import sys
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from measuring import BUILD, PRELOAD, announce
 from processes import Run, time_process
-from publishing import Row, measure_at_most, with_range
+from publishing import Row, Section, measure_at_most, with_range
 
 ANSWER, LOADED_CUDA, THREADS = range(3)  # what bench_power prints
 
@@ -63,3 +64,12 @@ def one_dgemm(shrink: int) -> tuple[Row, list[Row]]:
     n = 2048 // shrink
     pairs = time_pairs(f"One dgemm, n = {n}", n, 1, turns=15)
     return pairs.row(), [pairs.adds_at_most(5)]
+
+
+SHORT = {"small_calls": small_calls, "one_dgemm": one_dgemm}
+
+
+def tabulate_short(section: Section, names: Iterable[str], shrink: int) -> None:
+    found = [SHORT[name](shrink) for name in names]
+    section.table(["Seconds of a short program", "OpenBLAS", "gpushim", "Times faster"], (row for row, _ in found))
+    section.print_targets([target for _, targets in found for target in targets])

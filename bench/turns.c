@@ -19,6 +19,7 @@ enum { MOST_THREADS = 64, MOST_CALLS = 4096, SMALL_CALLS_AT_ONCE = 10000 };
 /* The operands of one thread. */
 typedef struct {
     square a, b, c;
+    const work *routine;
     problem lapack;
     int calls;
 } operands;
@@ -92,34 +93,25 @@ static double check_sgemv(const operands *o) {
     return error / 1e-2;
 }
 
-static const work *dsyevd(void) {
-    const work *w = works;
-    while (strcmp(w->name, "dsyevd") != 0)
-        w++;
-    return w;
-}
-
-static void prepare_dsyevd(operands *o, int n) {
-    *o = (operands){.lapack = problem_new(dsyevd(), n)};
-}
-
-static double decompose(operands *o) {
+static double call_lapack(operands *o) {
     problem_reset(&o->lapack);
     const double start = now();
-    dsyevd()->run(&o->lapack);
+    o->routine->run(&o->lapack);
     return now() - start;
 }
 
-static double check_dsyevd(const operands *o) {
-    return o->lapack.info == 0 ? dsyevd()->check(&o->lapack) : NAN;
+static double check_lapack(const operands *o) {
+    return o->lapack.info == 0 ? o->routine->check(&o->lapack) : NAN;
 }
+
+/* For every work of lapack_work.h, which makes the operands. */
+static const method any_of_lapack = {"", NULL, call_lapack, check_lapack, "off", 2};
 
 static const method methods[] = {
     {"dgemm", prepare_product, multiply, check_product, "off", 2},
     {"small-dgemm", prepare_product, multiply_often, check_product, "off", 2},
     {"dgetrf+dgetri", prepare_product, invert, check_inverse, "off", 2},
     {"sgemv", prepare_sgemv, repeat_sgemv, check_sgemv, "auto", 40},
-    {"dsyevd", prepare_dsyevd, decompose, check_dsyevd, "off", 2},
 };
 
 static const method *how;
@@ -168,13 +160,18 @@ static double time_calls(double seconds) {
 
 static void prepare(const char *name, int n) {
     int (*set_option)(const char *, const char *) = dlsym(RTLD_DEFAULT, "gpushim_set_option");
-    how = NULL;
+    const work *routine = work_named(name);
+    how = routine ? &any_of_lapack : NULL;
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
         how = strcmp(methods[i].name, name) == 0 ? &methods[i] : how;
     require(how && n > 0 && threads > 0 && threads <= MOST_THREADS, "there is no such work");
     require(set_option && set_option("cache", how->cache) == 0, "gpushim is not preloaded");
-    for (int i = 0; i < threads; i++)
-        how->prepare(&of_thread[i], n);
+    for (int i = 0; i < threads; i++) {
+        if (routine)
+            of_thread[i] = (operands){.routine = routine, .lapack = problem_new(routine, n)};
+        else
+            how->prepare(&of_thread[i], n);
+    }
     for (int i = 0; i < how->warm_ups; i++)
         time_calls(0);
 }

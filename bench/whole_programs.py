@@ -1,5 +1,6 @@
 """The part of bench/run that times unchanged programs from start to exit."""
 
+import math
 import statistics
 import sys
 from collections.abc import Collection, Iterator
@@ -8,39 +9,50 @@ from pathlib import Path
 
 from catalogue import PROGRAMS
 from contest import CUPY, FLOOR, GPUSHIM, MKL, OPENBLAS, STARTED, Plan, Result, can_import, contest
-from numpy_solvers import numpy_solvers
+from lapack import NUMPY_HEADER, NUMPY_SOLVERS, numpy_rows
 from processes import mapped_libraries, read_cuda_files
-from publishing import Row, Section, measure_at_least, measure_at_most, with_range
+from publishing import Row, Section, measure_at_least, measure_at_most, times, with_range
 from saved_runs import SavedRuns
-from short_programs import one_dgemm, small_calls
+from short_programs import SHORT, tabulate_short
+from timing import Timer
 
-SHORT = {"small_calls": small_calls, "one_dgemm": one_dgemm}
 NAMES = [*PROGRAMS, "numpy_solvers", *SHORT]
 
 LEAST_MEAN_GAIN, LEAST_GAIN = 3, 0.98
 LEAST_GAIN_OF = {"kalman": 2.7, "complex_svd": 2.8}
+BUILT_ON = {"numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn", None: "C"}
 START_SECONDS, TIMES_THE_FLOOR = 0.6, 1.5
 
 
-def tabulate(section: Section, results: list[Result]) -> None:
+def tabulate(section: Section, results: list[Result], rounds: int) -> None:
+    results = sorted(results, key=lambda result: -result.gain)
     ways = [OPENBLAS, MKL, GPUSHIM, STARTED, FLOOR, CUPY]
     ways = [way for way in ways if any(way in result.seconds for result in results)]
+    gains = {"Times faster than OpenBLAS": [result.gain for result in results]}
+    if rounds > 1 or MKL in ways:
+        gains["Than the best CPU run"] = [result.gain_over_best for result in results]
+    means = [statistics.geometric_mean(column) for column in gains.values()]
+    section.add(
+        f"In the geometric mean, these {len(results)} programs run **{means[0]:.1f} times** faster than with OpenBLAS."
+        f" Each was run {times(rounds)} in each way.\n"
+    )
+    bars = {result.program.title.replace("`", ""): result.gain for result in results}
+    section.plot("programs.svg", "The speed-up of each program", "bars", values=bars, unit="Times faster than OpenBLAS")
     rows: list[Row] = [
         [
             f"{result.program.title} (`{result.program.name}`)",
+            BUILT_ON.get(result.program.needs, result.program.needs),
             *(with_range(result.seconds.get(way, [])) for way in ways),
-            result.gain,
-            result.gain_over_best,
+            *ratios,
         ]
-        for result in results
+        for result, *ratios in zip(results, *gains.values(), strict=True)
     ]
-    means = map(statistics.geometric_mean, ([r.gain for r in results], [r.gain_over_best for r in results]))
-    rows.append([f"Geometric mean of {len(results)}", *(None for _ in ways), *means])
-    section.table(["Seconds", *ways, "Times faster than OpenBLAS", "Than the best CPU run"], rows)
+    rows.append([f"Geometric mean of {len(results)}", None, *(None for _ in ways), *means])
+    section.table(["Seconds", "Built on", *ways, *gains], rows)
 
 
 def targets_of(results: list[Result]) -> Iterator[Row]:
-    for result in results:
+    for result in (result for result in results if STARTED in result.seconds):
         what = f"`{result.program.name}`: seconds longer than with the GPU started"
         yield measure_at_most(what, result.median(GPUSHIM) - result.median(STARTED), START_SECONDS)
     what = f"Geometric mean of {len(results)} of the {len(PROGRAMS)} programs: times faster than OpenBLAS"
@@ -48,7 +60,7 @@ def targets_of(results: list[Result]) -> Iterator[Row]:
     worst = min(results, key=lambda result: result.gain)
     yield measure_at_least(f"The worst, `{worst.program.name}`: times faster than OpenBLAS", worst.gain, LEAST_GAIN)
     for result in results:
-        if result.program.offloaded:
+        if result.program.offloaded and FLOOR in result.seconds:
             what = f"`{result.program.name}`: seconds beyond {TIMES_THE_FLOOR} times the floor"
             yield measure_at_most(what, result.median(GPUSHIM) - TIMES_THE_FLOOR * result.median(FLOOR), START_SECONDS)
     for result in results:
@@ -81,32 +93,25 @@ def programs(section: Section, names: Collection[str], plan: Plan, keep: Path | 
     failed: list[str] = []
     remarks: list[str] = []
     results: list[Result] = []
-    targets: list[Row] = []
     for program in (PROGRAMS[name] for name in PROGRAMS if name in names):
         if program.needs and not can_import(program.needs):
             remarks.append(f"`{program.name}` was left out, because {program.needs} is not installed.")
             continue
         with noting_failure(program.name, failed):
-            results.append(contest(program, plan, saved))
-            remarks += results[-1].remarks
+            result = contest(program, plan, saved)
+            remarks += result.remarks
+            if math.isnan(result.gain):
+                sys.exit("it has no run that counts")
+            results.append(result)
     if results:
-        tabulate(section, results)
-        targets += targets_of(results)
-    if remarks:
-        section.add("".join(f"- {remark}\n" for remark in dict.fromkeys(remarks)))
+        tabulate(section, results, plan.rounds)
+        section.print_targets(list(targets_of(results)))
+    print("".join(f"\n- {remark}" for remark in dict.fromkeys(remarks)))
     if "numpy_solvers" in names:
         with noting_failure("numpy_solvers", failed):
-            rows, goals = numpy_solvers(plan.rounds, plan.shrink)
-            section.table(["Milliseconds, GPU started", "NumPy alone", "gpushim", "Times faster"], rows)
-            targets += goals
-    short: list[Row] = []
-    for name in (name for name in SHORT if name in names):
-        with noting_failure(name, failed):
-            row, goals = SHORT[name](plan.shrink)
-            short.append(row)
-            targets += goals
-    if short:
-        section.table(["Seconds", "OpenBLAS", "gpushim", "Times faster"], short)
-    section.print_targets(targets)
+            section.table(NUMPY_HEADER, numpy_rows(Timer(plan.shrink), NUMPY_SOLVERS))
+    if short := [name for name in SHORT if name in names]:
+        with noting_failure(" and ".join(short), failed):
+            tabulate_short(section, short, plan.shrink)
     if failed:
         sys.exit(f"these failed: {', '.join(failed)}")

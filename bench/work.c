@@ -146,8 +146,11 @@ static double complex *from_operands(const work *w) {
     return sum;
 }
 
+double work_tolerance(const work *w) {
+    return product_tolerance(w->routine[0], w->k > w->n ? w->k : w->n);
+}
+
 double work_error(const work *w) {
     double complex *direct = times(w->kind == TRSM ? w->b : w->c, 'N', probe(w->n));
-    return relative_distance(direct, from_operands(w), w->m) /
-           product_tolerance(w->routine[0], w->k > w->n ? w->k : w->n);
+    return relative_distance(direct, from_operands(w), w->m) / work_tolerance(w);
 }

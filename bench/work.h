@@ -27,5 +27,8 @@ const void *work_alpha(const work *w);
 void work_allocate(work *w);
 void work_free(work *w);
 
+/* The relative error that work_error() counts as 1. */
+double work_tolerance(const work *w);
+
 /* Probes the result with a random vector, and gives the error in units that are below 1 if it is right. */
 double work_error(const work *w);
