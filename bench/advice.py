@@ -7,7 +7,7 @@ import sys
 from catalogue import PROGRAMS
 from measuring import BUILD, PRELOAD, announce, run
 from processes import time_process
-from publishing import Row, Section
+from publishing import Row, Section, measure_at_least
 
 MANY = "200 dgemm, n = 4096"
 # Each command, and which word of its output both runs must agree on.
@@ -38,9 +38,9 @@ def predicted_speed_up(name: str, command: list[object]) -> str:
 
 def advice(section: Section) -> None:
     many = compare(MANY, [BUILD / "bench/bench_power", 4096, 200], 0)
-    section.at_least(f"{MANY}: times faster than OpenBLAS", many[-1], 10)
     rows: list[Row] = [[MANY, *many, None]]
     for name, (command, answer) in ADVISED.items():
         predicted = predicted_speed_up(name, command)  # first, so that both timed runs find the program's files cached
         rows.append([name, *compare(name, command, answer), predicted])
     section.table(["Seconds", "OpenBLAS", "gpushim", "Times faster", "Predicted for an H100"], rows)
+    section.print_targets([measure_at_least(f"{MANY}: times faster than OpenBLAS", many[-1], 10)])

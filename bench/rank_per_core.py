@@ -85,7 +85,7 @@ def tabulate_large(section: Section, shrink: int) -> list[Row]:
         title = f"{work}, n = {n // shrink}"
         rows.append([title, alone, seconds, route(job, work), alone / seconds, plain_job.seconds / job.seconds])
         targets.append(measure_at_least(f"{title}: times faster", alone / seconds, target))
-    section.table(["Seconds in the call", ALONE, GATHERING, "On the GPU", "Times faster", "From launch to exit"], rows)
+    section.table(["Seconds in the call", ALONE, GATHERING, "On the GPU", "Times faster", "The whole job"], rows)
     return targets
 
 
@@ -107,7 +107,7 @@ def tabulate_small(section: Section, shrink: int) -> list[Row]:
 
 def gathering(section: Section, timer: Timer) -> None:
     require_program()
-    time_calls(ALONE, "pdpotrf", BLOCK, 1)  # so that the first job does not pay for reading MPI's files
+    time_calls(ALONE, "pdpotrf", RANKS * BLOCK, 1)  # so that no timed job pays for reading MPI from the disk
     targets = tabulate_large(section, timer.shrink)
     section.print_targets(targets if timer.brief else targets + tabulate_small(section, timer.shrink))
 
@@ -164,4 +164,6 @@ def espresso(section: Section, timer: Timer, rounds: int) -> None:
     row: Row = [what, *map(with_range, seconds.values()), gains[GATHERING]]
     section.table(["Seconds from launch to exit", *seconds, "Times faster"], [row])
     goals = LEAST_ESPRESSO_GAINS.items()
-    section.print_targets([measure_at_least(side, gains[side], least) for side, least in goals if side in gains])
+    section.print_targets(
+        [measure_at_least(f"{side}: times faster", gains[side], least) for side, least in goals if side in gains]
+    )
