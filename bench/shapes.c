@@ -1,6 +1,6 @@
 /* Times calls in each of gpushim's modes, on a running GPU and with new inputs every time.
  * Usage: bench_shapes SHAPE...   (see pattern.h)
- * Prints "SHAPE MODE CALL..." for each series of calls. A call is its route, c or g, and its microseconds.
+ * Prints "SHAPE MODE CALLS_ON_GPU MICROSECONDS..." for each series of calls.
  * With GPUSHIM_MODE=cpu it only makes one call of each shape, for GPUSHIM_RECORD to describe. */
 #include "bench/common.h"
 #include "bench/pattern.h"
@@ -10,12 +10,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { CALLS = 20, LEAST_FORCED_CALLS = 3 };
+enum { CALLS = 20, LEAST_FORCED_CALLS = 2, SHAPES_AT_ONCE = 24 };
 
 /* A forced route learns nothing, so its series ends early once it has taken this long, or has lost by this
  * factor. */
-static const double ENOUGH_SECONDS = 0.025;
+static const double ENOUGH_SECONDS = 0.015;
 static const double LOST_RATIO = 3;
+/* Auto's series ends early only if it has lost by that factor and taken this long. */
+static const double MOST_AUTO_SECONDS = 0.2;
 /* After a call, OpenBLAS's threads spin for 2^28 cycles, which slows the copies to the GPU. */
 static const double SPIN_SECONDS = 0.11;
 
@@ -26,7 +28,7 @@ typedef struct {
 } contest;
 
 static __typeof__(gpushim_set_option) *set_option;
-static __typeof__(gpushim_get_counters) *get_counters;
+static __typeof__(gpushim_report) *report;
 static double last_cpu_call;
 
 static void fail(const char *problem, const char *subject) {
@@ -34,43 +36,47 @@ static void fail(const char *problem, const char *subject) {
     exit(EXIT_FAILURE);
 }
 
-static uint64_t gpu_calls(const contest *c) {
-    char routine[32];
-    snprintf(routine, sizeof routine, "%.*s", (int)strcspn(c->text, "-:"), c->text);
-    gpushim_counters counters;
-    if (get_counters(routine, &counters) != 0)
-        fail("there are no counters for ", routine);
-    return counters.gpu_calls;
+/* From the report. Counters or a trace would slow the small calls that the CPU's LAPACK makes. */
+static long gpu_calls(const contest *c) {
+    static const char field[] = "\"gpu_calls\": ";
+    char routine[40];
+    snprintf(routine, sizeof routine, "\"%.*s\": {", (int)strcspn(c->text, "-:"), c->text);
+    char *json = report(true);
+    const char *entry = json ? strstr(json, routine) : NULL;
+    const char *count = entry ? strstr(entry, field) : NULL;
+    const long calls = count ? strtol(count + strlen(field), NULL, 10) : 0;
+    free(json);
+    return calls;
 }
 
-static double time_call(contest *c, bool *on_gpu) {
-    const uint64_t before = gpu_calls(c);
+static double time_call(contest *c) {
     shape_refresh(&c->shape);
     const double start = now();
     c->shape.invoke(&c->shape);
-    const double end = now();
+    const double seconds = now() - start;
     if (!shape_succeeded(&c->shape))
         fail("info is not 0 after ", c->text);
-    *on_gpu = gpu_calls(c) > before;
-    last_cpu_call = *on_gpu ? last_cpu_call : end;
-    return end - start;
+    return seconds;
 }
 
-/* Makes from `least` to `most` calls and prints them. Returns their mean time. */
-static double time_series(contest *c, const char *name, int least, int most, double rival) {
+/* Makes `least` calls, and more while `budget` lasts and the rival's time is in reach. Prints them, and
+ * returns their mean time. */
+static double time_series(contest *c, const char *name, int least, double budget, double rival) {
     double seconds[CALLS];
-    bool on_gpu[CALLS];
+    const long before = gpu_calls(c);
     double total = 0;
-    double best = 0;
+    double best = INFINITY;
     int count = 0;
-    while (count < least || (count < most && total < ENOUGH_SECONDS && best < LOST_RATIO * rival)) {
-        seconds[count] = time_call(c, &on_gpu[count]);
-        best = count == 0 ? seconds[0] : fmin(best, seconds[count]);
+    while (count < least || (count < CALLS && total < budget && best < LOST_RATIO * rival)) {
+        seconds[count] = time_call(c);
+        best = fmin(best, seconds[count]);
         total += seconds[count++];
     }
-    printf("%s %s", c->text, name);
+    const long on_gpu = gpu_calls(c) - before;
+    last_cpu_call = on_gpu < count ? now() : last_cpu_call;
+    printf("%s %s %ld", c->text, name, on_gpu);
     for (int i = 0; i < count; i++)
-        printf(" %c%.3f", on_gpu[i] ? 'g' : 'c', 1e6 * seconds[i]);
+        printf(" %.3f", 1e6 * seconds[i]);
     putchar('\n');
     fflush(stdout);
     return total / count;
@@ -79,14 +85,17 @@ static double time_series(contest *c, const char *name, int least, int most, dou
 /* This call pays for what happens only once, such as loading kernels, and counts for no mode. */
 static double warm_up(contest *c, const char *mode) {
     set_option("MODE", mode);
-    return time_series(c, "warm-up", 1, 1, INFINITY);
+    return time_series(c, "warm-up", 1, 0, INFINITY);
 }
 
 static double time_forced(contest *c, const char *mode, double rival) {
     const double first = warm_up(c, mode);
-    const bool has_lost = first > LOST_RATIO * rival && first > ENOUGH_SECONDS;
+    if (first > LOST_RATIO * rival && first > ENOUGH_SECONDS) {
+        printf("%s %s 0 %.3f\n", c->text, mode, 1e6 * first);
+        return first;
+    }
     set_option("MODE", mode); /* the first call after this is slower, as it is in auto */
-    return time_series(c, mode, has_lost ? 1 : LEAST_FORCED_CALLS, CALLS, rival);
+    return time_series(c, mode, LEAST_FORCED_CALLS, ENOUGH_SECONDS, rival);
 }
 
 static void let_threads_sleep(void) {
@@ -106,11 +115,12 @@ static void time_auto(contest *c) {
         warm_up(c, "cpu");
     }
     set_option("MODE", "auto");
-    time_series(c, "auto", CALLS, CALLS, INFINITY);
+    time_series(c, "auto", 1, fmax(MOST_AUTO_SECONDS, LOST_RATIO * CALLS * fmin(c->cpu, c->gpu)), INFINITY);
 }
 
 /* The GPU has all its turns first, while the CPU library's threads sleep. */
 static void time_all(contest *first, const contest *end) {
+    let_threads_sleep();
     for (contest *c = first; c < end; c++)
         c->gpu = time_forced(c, "gpu", INFINITY);
     for (contest *c = first; c < end; c++)
@@ -119,19 +129,12 @@ static void time_all(contest *first, const contest *end) {
         time_auto(c);
 }
 
-int main(int argc, char **argv) {
-    get_counters = dlsym(RTLD_DEFAULT, "gpushim_get_counters");
-    set_option = dlsym(RTLD_DEFAULT, "gpushim_set_option");
-    if (argc < 2 || !set_option || !get_counters) {
-        fputs("usage: bench_shapes SHAPE..., with gpushim preloaded\n", stderr);
-        return 2;
-    }
-    const int count = argc - 1;
-    contest *contests = allocate((size_t)count * sizeof *contests);
+static void measure(char **texts, int count) {
+    static contest contests[SHAPES_AT_ONCE];
     for (int i = 0; i < count; i++) {
-        contests[i].text = argv[i + 1];
-        if (!shape_prepare(&contests[i].shape, contests[i].text))
-            fail("cannot make a call of ", contests[i].text);
+        contests[i].text = texts[i];
+        if (!shape_prepare(&contests[i].shape, texts[i]))
+            fail("cannot make a call of ", texts[i]);
     }
     const char *mode = getenv("GPUSHIM_MODE");
     if (mode && strcmp(mode, "cpu") == 0)
@@ -141,6 +144,16 @@ int main(int argc, char **argv) {
         time_all(contests, contests + count);
     for (int i = 0; i < count; i++)
         shape_free(&contests[i].shape);
-    free(contests);
+}
+
+int main(int argc, char **argv) {
+    report = dlsym(RTLD_DEFAULT, "gpushim_report");
+    set_option = dlsym(RTLD_DEFAULT, "gpushim_set_option");
+    if (argc < 2 || !set_option || !report) {
+        fputs("usage: bench_shapes SHAPE..., with gpushim preloaded\n", stderr);
+        return 2;
+    }
+    for (int i = 1; i < argc; i += SHAPES_AT_ONCE)
+        measure(argv + i, argc - i < SHAPES_AT_ONCE ? argc - i : SHAPES_AT_ONCE);
     return EXIT_SUCCESS;
 }
