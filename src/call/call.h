@@ -102,6 +102,7 @@ typedef struct gs_call {
     const struct gs_binding *binding; /* to that library */
     const void *caller;
     bool from_lapack;               /* found out only under GPUSHIM_MATH=tf32 */
+    bool is_block;                  /* of a LAPACK call that does not fit in GPU memory */
     bool uses_fallback;             /* the CPU route is built on the helper */
     const struct gs_groups *groups; /* of a batch that has several shapes; the rest is then one of them */
 } gs_call;

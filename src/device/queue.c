@@ -46,7 +46,7 @@ static int math_for(const gs_device *device, const gs_call *call) {
     const double least_ratio = 8;
     const gs_family *family = call->family;
     const bool wide = gs_is_double(gs_call_precision(call));
-    if (gs_options.math == GS_MATH_IEEE || family->split == GS_WHOLE ||
+    if (gs_options.math == GS_MATH_IEEE || family->split == GS_WHOLE || call->is_block ||
         gs_kind_of(call->routine) == GS_SMALL_FACTORISATIONS)
         return CUBLAS_DEFAULT_MATH;
     if (gs_options.math == GS_MATH_TF32)

@@ -94,8 +94,9 @@ static gs_reason use_store(gs_job *job, const gs_order *order) {
     for (int i = 0; i < call->operand_count; i++)
         gs_store_clear_for(written_span(call, i));
     const gs_region result = gs_region_of(call, 0);
-    if (call->family->keeps_result && !order->request->is_on_copies && gs_options.cache != GS_CACHE_OFF &&
-        gs_hash_available() && gs_region_bytes(&result) >= GS_LEAST_BYTES_TO_KEEP)
+    if (call->family->keeps_result && !order->request->is_on_copies && !call->is_block &&
+        gs_options.cache != GS_CACHE_OFF && gs_hash_available() &&
+        gs_region_bytes(&result) >= GS_LEAST_BYTES_TO_KEEP)
         lease(&job->operand[0],
               gs_store_admit_result(&job->queue->store, &result, job->operand[0].device.ld));
     return GS_OK;
@@ -122,15 +123,15 @@ static size_t whole_bytes(const gs_job *job, int index) {
                : 0;
 }
 
-static bool is_within_limit(const gs_job *job) {
-    size_t whole = 0;
+static bool is_within_limit(const gs_job *job, size_t scratch) {
+    size_t whole = scratch;
     for (int i = 0; i < job->call->operand_count; i++)
         whole += whole_bytes(job, i);
     return gs_pool_allows(&job->queue->pool, whole);
 }
 
 bool gs_may_fit_alone(const gs_job *job) {
-    return job->call->family->split != GS_WHOLE || is_within_limit(job);
+    return job->call->family->split != GS_WHOLE || is_within_limit(job, 0);
 }
 
 static gs_reason use_pool(gs_job *job) {
@@ -183,10 +184,14 @@ static void begin_again(gs_job *job, const gs_order *order) {
 /* Blocks take all the room there is, so a job that has company does not try them. */
 gs_reason gs_place(gs_job *job, gs_queue *queue, const gs_order *order) {
     const gs_call *call = order->call;
+    const size_t scratch = (size_t)order->request->scratch_bytes;
     begin(job, queue, order);
     if (!order->has_company)
         gs_pool_release_others(&queue->pool);
-    gs_reason reason = is_within_limit(job) ? use_store(job, order) : GS_OUT_OF_MEMORY;
+    /* The block before may have left working blocks so large that the scratch would find no room. */
+    if (call->is_block && !gs_pool_allows(&queue->pool, queue->pool.budget->held + scratch))
+        gs_pool_release(&queue->pool);
+    gs_reason reason = is_within_limit(job, scratch) ? use_store(job, order) : GS_OUT_OF_MEMORY;
     bool leased = false;
     for (int i = 0; i < call->operand_count; i++)
         leased = leased || job->operand[i].device.data;

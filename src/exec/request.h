@@ -7,6 +7,7 @@
 typedef struct {
     double predicted_seconds;
     double spare_bytes;   /* that could be sent on top of those predicted before the CPU would be as quick */
+    double scratch_bytes; /* that it is expected to need besides its operands */
     double patience;      /* seconds to wait for a GPU to begin */
     int most_gpus;        /* to split the call over */
     double share_of_node; /* the part of the node's ranks whose GPU memory it may use; 0 for this one's own */

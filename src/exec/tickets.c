@@ -164,6 +164,7 @@ void gs_share_end(gs_share *share, gs_outcome outcome) {
     total->bytes_up += outcome.bytes_up;
     total->bytes_down += outcome.bytes_down;
     total->cache_hits += outcome.cache_hits;
+    total->room = gs_larger(total->room, outcome.room);
     if (--ticket->shares_left == 0)
         conclude(share->gpu->scheduler, ticket);
 }

@@ -156,6 +156,8 @@ static gs_outcome run_order(gs_worker *worker, const gs_order *order, int runnin
     gs_threads_start(order->call->threads);
     gs_outcome outcome = gs_engine_run(&worker->run, &worker->queue, order);
     outcome.seconds = (gs_now() - start) / running;
+    if (outcome.reason == GS_OUT_OF_MEMORY)
+        outcome.room = (double)gs_pool_room(&worker->queue.pool);
     return outcome;
 }
 

@@ -2,9 +2,10 @@
 
 #include "src/call/signature.h"
 #include "src/cpu/fallback.h"
-#include "src/cpu/level3.h"
+#include "src/cpu/inner_call.h"
 #include "src/route/lifecycle.h"
 #include "src/route/nesting.h"
+#include "src/route/out_of_core.h"
 #include "src/route/takeover.h"
 #include "src/routines/routines.h"
 #include "src/runtime/jump.h"
@@ -163,6 +164,8 @@ static double route(gs_call_frame *frame) {
     gs_jump_guard guard;
     gs_begin_jump_guard(&guard, restore_thread, &frame->thread);
     gs_route(&frame->routing, &frame->call, gs_fp_rounds_to_nearest(frame->thread.fp));
+    if (frame->routing.outcome.reason == GS_OUT_OF_MEMORY && frame->call.family->split == GS_WHOLE)
+        gs_run_out_of_core(&frame->routing, &frame->call, &frame->thread);
     const double cpu_seconds = frame->routing.awaits_takeover
                                    ? gs_take_over(&frame->routing, &frame->call, forward_subcall, frame)
                                    : 0;

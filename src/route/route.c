@@ -12,6 +12,7 @@
 #include "src/route/start.h"
 #include "src/route/submit.h"
 #include "src/route/timings.h"
+#include "src/routines/footprint.h"
 #include "src/runtime/log.h"
 #include "src/runtime/options.h"
 #include "src/runtime/system.h"
@@ -171,6 +172,7 @@ static gs_verdict decide_once_started(gs_routing *routing, gs_request *request, 
 static void offload(gs_routing *routing, gs_request *request, gs_call *call, const gs_rule *rule) {
     double start = gs_now();
     request->most_gpus = gpus_for(routing, call, rule);
+    request->scratch_bytes = gs_least_scratch(call);
     routing->was_submitted = true;
     routing->outcome = gs_submit(call, request, routing);
     if (routing->outcome.reason == GS_NO_CUSOLVER)

@@ -81,11 +81,15 @@ static void check_equation(gs_job *job, const gs_system *system, gs_probes of_x,
     const gs_probe *expected = of_b.rows > 0 ? gs_fetch_probes(job, of_b) : NULL;
     const gs_probe *found = of_x.rows > 0 ? gs_fetch_probes(job, of_x) : NULL;
     const double tolerance = gs_tolerance(job->call, system->sketch.w.rows);
+    /* A block of a larger problem may have lines that are wholly subnormal. */
+    const double underflow =
+        (1 + system->norm) * (gs_is_double(gs_call_precision(job->call)) ? DBL_MIN : FLT_MIN);
     if (!gs_guard(job, result, GS_FINITE) || !expected || !found) /* the guard is the wait too */
         return;
     for (int64_t j = 0; j < of_x.rows; j++)
         gs_check_error(job, "a line of B - A X", gs_probe_distance(&expected[j], 1, &found[j]),
-                       tolerance * (system->norm * gs_line_length(&found[j]) + gs_line_length(&expected[j])));
+                       underflow + tolerance * (system->norm * gs_line_length(&found[j]) +
+                                                gs_line_length(&expected[j])));
 }
 
 void gs_solve(gs_job *job, const gs_system *system, gs_view b) {

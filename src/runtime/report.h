@@ -13,6 +13,7 @@ typedef struct {
     double seconds;
     uint64_t bytes_up, bytes_down;
     int cache_hits; /* operands that were not sent */
+    double room;    /* after GS_OUT_OF_MEMORY: the bytes that a smaller call could have had, if known */
 } gs_outcome;
 
 typedef struct {
