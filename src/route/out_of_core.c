@@ -128,7 +128,7 @@ static gs_reason screen(const gs_call *call, void *memory) {
     return reason != GS_OK || b.rows == 0 ? reason : gs_screen(call, b, GS_FULL, GS_SCREEN_INPUT, memory);
 }
 
-/* Tells whether every block fits, the CPU library could redo it, and the whole is soon enough. */
+/* Tells whether every block fits, and the whole is soon enough. */
 static bool rehearse(gs_recursion *r, double most_seconds) {
     const gs_matrix a = matrix_a(r->whole);
     const gs_matrix b = matrix_b(r->whole);
@@ -175,7 +175,8 @@ void gs_run_out_of_core(gs_routing *routing, const gs_call *call, gs_thread_stat
                       .work_length = call->lapack.work_length,
                       .outcome = routing->outcome};
     r.least_room = LEAST_SHARE_OF_ROOM * r.room;
-    if (!rehearse(&r, routing->learns ? routing->predicted.cpu / GS_MARGIN : INFINITY))
+    if (!rehearse(&r, routing->learns ? routing->predicted.cpu / GS_MARGIN : INFINITY) ||
+        !gs_find_cpu_routines(&r))
         return;
     gs_jump_guard guard;
     gs_begin_jump_guard(&guard, free_memory, &r);

@@ -34,6 +34,17 @@ static const struct {
     [GS_STEP_ORMQR] = {.id = GS_ORMQR},
 };
 
+/* All of them, since a block that is halved after a refusal may take steps that the rehearsal did not. */
+bool gs_find_cpu_routines(gs_recursion *r) {
+    for (gs_step step = 0; step < GS_STEP_COUNT; step++) {
+        const gs_routine routine = GS_ROUTINE(steps[step].id, gs_call_precision(r->whole));
+        const char *name = steps[step].cpu_name ? steps[step].cpu_name : gs_routine_name(routine) + 1;
+        if (gs_routine_exists(routine) && !(r->cpu_routine[step] = gs_routine_beside(r->whole, name)))
+            return false;
+    }
+    return true;
+}
+
 static gs_reason describe(gs_recursion *r, gs_step step) {
     const gs_call *whole = r->whole;
     const gs_routine routine = GS_ROUTINE(steps[step].id, gs_call_precision(whole));
@@ -61,13 +72,6 @@ static double predict(const gs_recursion *r) {
         work.bytes_up += element * block->family->flops(block) / __builtin_sqrt(r->room / 2 / element);
     }
     return STEP_SECONDS + gs_predict(gs_machine_known(), &work).gpu;
-}
-
-static void rehearse(gs_recursion *r, gs_step step, bool fits) {
-    const char *name = steps[step].cpu_name ? steps[step].cpu_name : gs_routine_name(r->block.routine) + 1;
-    if (!r->cpu_routine[step])
-        r->cpu_routine[step] = gs_routine_beside(r->whole, name);
-    r->seconds_left = fits && r->cpu_routine[step] ? r->seconds_left - predict(r) : -1;
 }
 
 static gs_reason submit(gs_recursion *r) {
@@ -106,7 +110,7 @@ bool gs_try_step(gs_recursion *r, gs_step step, bool may_split) {
     if (!fits && may_split)
         return false;
     if (r->is_rehearsal) {
-        rehearse(r, step, fits);
+        r->seconds_left = fits ? r->seconds_left - predict(r) : -1;
         return true;
     }
     const gs_reason reason = submit(r);

@@ -48,6 +48,9 @@ typedef struct {
     gs_routing routing;
 } gs_recursion;
 
+/* Fills in `cpu_routine`. False if the CPU library could not redo every step. */
+bool gs_find_cpu_routines(gs_recursion *r);
+
 /* Makes the call that is in `args`, unless it is too large and `may_split`. Tells whether it did. */
 bool gs_try_step(gs_recursion *r, gs_step step, bool may_split);
 

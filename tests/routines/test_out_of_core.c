@@ -304,7 +304,7 @@ TEST(a_call_whose_scratch_cannot_fit_is_not_sent_whole) {
 }
 
 static void solve_in_auto_mode(long has_room) {
-    const int order = 10 * n < 4000 ? 10 * n : 12000;
+    const int order = gpu_is_fake() ? 3500 : 16000;
     char limit[32];
     snprintf(limit, sizeof limit, "%ldK", has_room ? (long)order * order * 6 >> 10 : 40);
     lapack_set_option("memory", limit);
@@ -438,7 +438,7 @@ static void fail_at(long point) {
 TEST(the_call_is_completed_wherever_the_gpu_fails) {
     if (!gpu_is_fake())
         skip();
-    const int stride = wants_all_faults() ? 5 : 250;
+    const int stride = wants_all_faults() ? 10 : 500;
     int runs = 0;
     int stops = 0;
     lapack_case wanted;
@@ -460,7 +460,7 @@ TEST(the_call_is_completed_wherever_the_gpu_fails) {
 
 int main(void) {
     prepare_for_faults();
-    n = gpu_is_fake() ? 352 : 3200;
+    n = gpu_is_fake() ? 640 : 3200;
     if (!gpu_is_fake())
         unsetenv("OPENBLAS_NUM_THREADS");
     const struct CMUnitTest tests[] = {
