@@ -4,7 +4,7 @@ import importlib.util
 import sys
 
 import pytest
-from harness import BUILD, FORCED, PROGRAMS, assert_offloaded, check_client, run
+from harness import BUILD, FAKE, FORCED, PROGRAMS, assert_offloaded, assert_same_numbers, check_client, run
 
 NUMPY_ROUTINES = [
     *("sgemm", "dgemm", "cgemm", "zgemm", "dsyrk", "dgemv", "zgemv", "dorgqr", "zungqr", "dsyevd", "zheevd"),
@@ -31,6 +31,18 @@ def test_the_wheels_of_numpy_and_scipy():
     log = run(*command, GPUSHIM_LOG="info").stderr.splitlines()
     for name, folder in (("scipy_cblas_dgemm64_", "numpy.libs"), ("scipy_dgetrf_", "scipy.libs")):
         assert any(f" {name} forwards to" in line and folder in line for line in log)
+
+
+def test_the_wheels_beyond_gpu_memory():
+    """On the fake, since the real cuSOLVER needs more than these matrices take."""
+    command = [sys.executable, PROGRAMS / "out_of_core.py"]
+    routes = ",".join(f"{family}=gpu" for family in ("getrf", "gesv", "getri", "potrf", "geqrf", "orgqr"))
+    limited = run(*command, **FAKE, GPUSHIM_MODE="cpu", GPUSHIM_ROUTE=routes, GPUSHIM_MEMORY="1500K")
+    assert_same_numbers(limited, run(*command, preload=False))
+    assert_offloaded(limited, ["dgetri", "dgeqrf", "dorgqr"])
+    for routine, calls, singular in (("dgetrf", 3, 1), ("dgesv", 2, 1), ("dpotrf", 1, 2)):
+        assert limited.counts(routine)["gpu_calls"] == calls
+        assert limited.counts(routine)["reasons"] == {"singular": singular}
 
 
 @pytest.mark.big

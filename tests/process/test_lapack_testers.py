@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import LIBRARIES, ROOT, run
+from harness import FAKE, LIBRARIES, ROOT, run
 
 TESTERS = Path(os.environ.get("LAPACK_TESTERS", LIBRARIES / "lapack"))
 TWINS = dict(re.findall(r"ROW\(\w+, (\w+), (\w+),", (ROOT / "src/call/routines.def").read_text()))
@@ -98,15 +98,7 @@ def complaints(output, suite):
     return Counter([match[1] for match in ratios if match[2] not in exempt] + errors)
 
 
-@pytest.mark.parametrize("precision", "sdcz")
-@pytest.mark.parametrize(
-    ("suite", "sizes"),
-    [
-        *(pytest.param(*case, id=f"trimmed-{case[0]}") for case in TRIMMED.items()),
-        *(pytest.param(*case, id=f"fuller-{case[0]}", marks=pytest.mark.big) for case in FULLER.items()),
-    ],
-)
-def test_offloading_adds_no_failure(sizes, suite, precision, tmp_path):
+def run_without_new_failures(sizes, suite, precision, tmp_path, **options):
     tester = TESTERS / f"{'xlintst' if suite in ('solves', 'indefinite', 'qr') else 'xeigtst'}{precision}"
     script = tmp_path / "input"
     script.write_text("".join(f"{line}\n" for line in input_lines(suite, precision.upper(), sizes)))
@@ -117,11 +109,24 @@ def test_offloading_adds_no_failure(sizes, suite, precision, tmp_path):
     settings = {"LD_LIBRARY_PATH": folders, "OPENBLAS_NUM_THREADS": 1}
 
     alone = run(*command, preload=False, **settings)
-    forced = run(*command, GPUSHIM_MODE="cpu", GPUSHIM_ROUTE=ROUTE, **settings)
+    forced = run(*command, GPUSHIM_MODE="cpu", GPUSHIM_ROUTE=ROUTE, **settings | options)
 
     added = list(complaints(forced.stdout, suite) - complaints(alone.stdout, suite))
     assert not added, "\n".join(added[:20])
     assert forced.stdout.count("passed the tests of the error exits") == alone.stdout.count("error exits")
+    return forced
+
+
+@pytest.mark.parametrize("precision", "sdcz")
+@pytest.mark.parametrize(
+    ("suite", "sizes"),
+    [
+        *(pytest.param(*case, id=f"trimmed-{case[0]}") for case in TRIMMED.items()),
+        *(pytest.param(*case, id=f"fuller-{case[0]}", marks=pytest.mark.big) for case in FULLER.items()),
+    ],
+)
+def test_offloading_adds_no_failure(sizes, suite, precision, tmp_path):
+    forced = run_without_new_failures(sizes, suite, precision, tmp_path)
     assert "gpushim" not in forced.stderr
     for family in COVERS[suite].split():
         if family.startswith("he") and precision in "sd":
@@ -129,3 +134,14 @@ def test_offloading_adds_no_failure(sizes, suite, precision, tmp_path):
         counts = forced.counts(precision + (TWINS[family] if precision in "cz" else family))
         assert counts["gpu_calls"] > 0, family
         assert not {"gpu_error", "gpu_lost"} & set(counts["reasons"]), family
+
+
+@pytest.mark.parametrize("precision", ["d", *(pytest.param(letter, marks=pytest.mark.big) for letter in "scz")])
+def test_running_in_blocks_adds_no_failure(precision, tmp_path):
+    """On the fake, since the real cuSOLVER needs more than these matrices take."""
+    limit = {"s": "26K", "d": "40K", "c": "40K", "z": "64K"}[precision]
+    options = FAKE | {"GPUSHIM_MEMORY": limit, "GPUSHIM_LOG": "info"}
+    options["LD_LIBRARY_PATH"] += os.pathsep + str(TESTERS)
+    log = run_without_new_failures([70], "solves", precision, tmp_path, **options).stderr
+    for family in ("getrf", "gesv", "getrs", "getri", "potrf", "posv", "potrs", "potri", "trtrs", "trtri"):
+        assert f"{precision}{family} does not fit in GPU memory" in log

@@ -4,7 +4,6 @@
 #include "tests/support/lapack.h"
 #include "tests/support/lapack_ratios.h"
 
-#include <errno.h>
 #include <fenv.h>
 #include <math.h>
 #include <pthread.h>
@@ -96,7 +95,7 @@ TEST(every_family_runs_in_blocks_within_the_limit) {
 
 static void solve_hard_inputs(long precision) {
     limit_for((char)precision);
-    const double condition = 1e-3 / sqrt(epsilon((char)precision)) * 1e2;
+    const double condition = 1e9;
     matrix definite = conditioned_sample((char)precision, n, n, condition, true);
     matrix rough = general_sample(ROUGH_KERNEL, (char)precision, n, n);
     matrix decaying = zeros((char)precision, n, n); /* its far blocks are subnormal or zero */
@@ -420,42 +419,52 @@ TEST(the_cpu_library_redoes_a_block_that_fails_its_check) {
 static lapack_call doomed;
 static enum { ONCE, FOR_GOOD, CROWDED } fault;
 
-/* At a point that is so many thousandths into the call. */
-static void fail_at(long point) {
+/* How many CUDA calls it takes, in memory that the children share. */
+static long *length;
+
+/* At the `nth` CUDA call, or at none. */
+static void fail_at(long nth) {
+    solve_new(case_of_family(GS_GETRF, 'd', 1));
     limit_for(doomed.precision);
-    solve_copy(&doomed);
     const long before = gpu_counts().calls;
-    assert_string_equal(solve_copy(&doomed).reason, "none");
-    const long nth = 1 + (gpu_counts().calls - before) * point / 1000;
     if (fault == CROWDED)
         DRIVER(fake_gpu_crowd)(nth, 50);
     else
         DRIVER(fake_gpu_fail)(nth, fault == FOR_GOOD);
-    solve_copy(&doomed);
+    const traced_call traced = solve_copy(&doomed);
+    if (nth == 0) {
+        assert_string_equal(traced.reason, "none");
+        *length = gpu_counts().calls - before;
+    }
 }
 
 /* A product that runs in blocks by itself has the window of any level 3 call. */
 TEST(the_call_is_completed_wherever_the_gpu_fails) {
     if (!gpu_is_fake())
         skip();
-    const int stride = wants_all_faults() ? 10 : 500;
-    int runs = 0;
+    const long samples = wants_all_faults() ? 100 : 3;
+    const int order = n;
     int stops = 0;
-    lapack_case wanted;
-    for (long nth = 0; nth_driver(nth, &wanted); nth++) {
-        doomed = lapack_new(wanted, "dc"[nth % 2], NULL);
+    long nth = 0;
+    length = memory_shared_with_children(sizeof *length);
+    for (lapack_case wanted; nth_driver(nth, &wanted); nth++) {
+        n = wanted.m > 0 ? order : order / 3; /* the checks of QR need the room */
+        nth_driver(nth, &wanted);
+        doomed = lapack_new(wanted, wanted.m == 0 && nth % 2 ? 'c' : 'd', NULL);
+        in_child(fail_at, 0);
+        const int stride = (int)(1 + *length / samples);
         for (fault = ONCE; fault <= CROWDED; fault++) {
-            for (int point = random_below(stride); point < 1000; point += stride) {
+            for (long point = 1 + random_below(stride); point <= *length; point += stride) {
                 const int status = run_in_child(fail_at, point);
                 if (status != 0 && (status != STOPPED_WITH_DAMAGE || fault != FOR_GOOD))
-                    fail_msg("%s, fault %d at %d: status %d", lapack_name(&doomed), fault, point, status);
-                runs += fault == FOR_GOOD;
+                    fail_msg("%s, fault %d at %ld: status %d", lapack_name(&doomed), fault, point, status);
                 stops += status != 0;
             }
         }
         lapack_free(&doomed);
     }
-    assert_true(stops < runs / 2);
+    n = order;
+    assert_true(stops < nth * samples / 4);
 }
 
 int main(void) {
