@@ -7,6 +7,8 @@
 
 enum { ENDED_WITH_DAMAGE_STATUS = 70 };
 
+enum { THREADS_TO_FILL_LINK = 12 }; /* in one direction, with time to spare */
+
 /* How long a half-written call waits for room on a full GPU. It is less than fork and exit wait for the call.
  */
 static const double LONGEST_WAIT_FOR_ROOM = 30;
@@ -79,6 +81,8 @@ static bool pump(gs_run *run, int limit) {
     while (ok && (run->finished < limit || !gs_download_covers(&run->down, limit) ||
                   run->down.ended < run->down.midway)) {
         bool moved = false;
+        run->down.has_time =
+            run->job.call->threads >= THREADS_TO_FILL_LINK && run->up.begun == run->up.pieces->count;
         ok = step(run,
                   run->launched < limit ? gs_upload_step(&run->up, run->launched - !may_begin(run))
                                         : GS_WAITING,

@@ -20,7 +20,10 @@ static void copy_run(const gs_packing *packing, char *host, char *packed, size_t
     if (packing->replaced)
         memcpy(packing->replaced + (packed - packing->packed), host, bytes);
     if (unpack)
-        gs_copy_run(host, packed, bytes, packed + bytes, large ? GS_FOR_PROGRAM_LATER : GS_FOR_PROGRAM_SOON);
+        gs_copy_run(host, packed, bytes, packed + bytes,
+                    !large              ? GS_FOR_PROGRAM_SOON
+                    : packing->has_time ? GS_FOR_PROGRAM_AND_LINK
+                                        : GS_FOR_PROGRAM_LATER);
     else
         gs_copy_run(packed, host, bytes, host + operand->ld * operand->element,
                     packing->hash ? GS_FOR_PROGRAM_SOON : GS_FOR_LINK);

@@ -20,6 +20,7 @@ typedef struct {
     /* For a copy that is to be kept, one of these learns what travels. */
     gs_hash_sum *hash;
     const gs_watch *watch;
+    bool has_time;  /* the threads are ahead of the link */
     char *replaced; /* unless NULL, gets the image of what unpacking overwrites */
 } gs_packing;
 

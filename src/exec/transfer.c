@@ -75,6 +75,7 @@ static void hand_to_threads(gs_transfer *transfer, gs_direction direction, int64
     packing->hash = is_hashed ? &piece->hash : NULL;
     packing->watch = piece->operand->watch;
     packing->replaced = replaced;
+    packing->has_time = transfer->has_time;
     (direction == GS_UP ? gs_pack : gs_unpack)(&transfer->tasks[slot], packing);
     gs_threads_post(direction == GS_UP ? GS_PACKING : GS_UNPACKING, &transfer->tasks[slot]);
 }

@@ -15,6 +15,7 @@ typedef struct {
     gs_undo_log *undo; /* or NULL */
     int64_t begun, midway, ended;
     int64_t arrived; /* going down, between the first two marks: it is in its slot */
+    bool has_time;   /* as in gs_packing */
     gs_packing packing[GS_SLOTS];
     gs_task_set tasks[GS_SLOTS];
 } gs_transfer;

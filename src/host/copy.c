@@ -38,12 +38,21 @@ __attribute__((target("avx512f"))) static inline void stream_line_avx512(char *t
     _mm512_stream_si512((__m512i *)to, _mm512_loadu_si512(from));
 }
 
-/* Leaves the line in the shared cache, so staging costs no memory traffic. Demoting is a hint and never
- * faults. */
+/* Moves an earlier line to the shared cache. That is a hint, and never faults. */
+static inline void demote_behind(const char *line) {
+    /* cldemote (%rax), which GCC 8 and its assembler do not know */
+    __asm__ volatile(".byte 0x0f, 0x1c, 0x00" : : "a"((uintptr_t)line - DEMOTION_LAG));
+}
+
+/* So staging costs no memory traffic. */
 __attribute__((target("avx512f"))) static inline void demote_line(char *to, const char *from) {
     _mm512_store_si512(to, _mm512_loadu_si512(from));
-    /* cldemote (%rax), which GCC 8 and its assembler do not know */
-    __asm__ volatile(".byte 0x0f, 0x1c, 0x00" : : "a"((uintptr_t)to - DEMOTION_LAG));
+    demote_behind(to);
+}
+
+__attribute__((target("avx512f"))) static inline void release_line(char *to, const char *from) {
+    stream_line_avx512(to, from);
+    demote_behind(from);
 }
 
 __attribute__((always_inline)) static inline void copy_lines(char *to, const char *from, size_t bytes,
@@ -69,6 +78,11 @@ __attribute__((target("avx512f"))) static void demote(char *to, const char *from
     copy_lines(to, from, bytes, following, demote_line);
 }
 
+__attribute__((target("avx512f"))) static void release(char *to, const char *from, size_t bytes,
+                                                       const char *following) {
+    copy_lines(to, from, bytes, following, release_line);
+}
+
 void gs_copy_run(char *to, const char *from, size_t bytes, const char *following, gs_reader reader) {
     if (reader == GS_FOR_PROGRAM_SOON || bytes < 4UL * LINE)
         memcpy(to, from, bytes);
@@ -76,6 +90,8 @@ void gs_copy_run(char *to, const char *from, size_t bytes, const char *following
         copy_lines(to, from, bytes, following, stream_line_sse2);
     else if (reader == GS_FOR_LINK && can_demote())
         demote(to, from, bytes, following);
+    else if (reader == GS_FOR_PROGRAM_AND_LINK && can_demote())
+        release(to, from, bytes, following);
     else
         stream_avx512(to, from, bytes, following);
 }

@@ -7,7 +7,10 @@
 typedef enum {
     GS_FOR_PROGRAM_SOON,  /* in the caches */
     GS_FOR_PROGRAM_LATER, /* in memory, which saves reading the lines that are overwritten */
-    GS_FOR_LINK,          /* anywhere but in a core's own cache, which the link reads slowly */
+    /* The same, and the link writes the source next, at two thirds of its speed unless that too has left the
+     * core's own cache. Seeing to it costs the core some time. */
+    GS_FOR_PROGRAM_AND_LINK,
+    GS_FOR_LINK, /* anywhere but in a core's own cache, which the link reads slowly */
 } gs_reader;
 
 /* memcpy for one of a series of runs. `following` is the source of the next, which is requested early: the
