@@ -50,7 +50,7 @@ typedef struct gs_job {
     bool has_remedy;            /* if the check fails, the launch would do something else in a second try */
     bool is_retry;              /* this is that try */
     const struct gs_head *head; /* from a family's begin to its launch */
-    const void *notes;          /* from a family's launch to its finish */
+    const void *notes;          /* from a family's launch to later ones, and to its finish */
 } gs_job;
 
 /* Sets the status unless `condition` holds. Tells whether the job goes on. */

@@ -44,6 +44,13 @@ gs_view gs_scratch_matrix(gs_job *job, int64_t rows, int64_t cols) {
     return matrix;
 }
 
+gs_view gs_spare_matrix(gs_job *job, int64_t rows, int64_t cols) {
+    const gs_reason before = job->status;
+    const gs_view matrix = gs_scratch_matrix(job, rows, cols);
+    job->status = before;
+    return matrix;
+}
+
 void *gs_host_scratch(gs_job *job, size_t bytes) {
     gs_scratch_stack *stack = &job->scratch;
     host_block *block = job->status == GS_OK ? malloc(sizeof *block + bytes) : NULL;

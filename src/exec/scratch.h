@@ -1,4 +1,5 @@
-/* Memory that a job takes as it goes, which only one that runs whole may do. It lasts until the job ends. */
+/* Memory that a job takes as it goes, which it may do until its first tile has been launched. It lasts until
+ * the job ends. */
 #pragma once
 
 #include "src/exec/job.h"
@@ -13,6 +14,9 @@ void *gs_brief_host_scratch(gs_job *job, size_t bytes);
 
 /* A matrix in the job's precision. */
 gs_view gs_scratch_matrix(gs_job *job, int64_t rows, int64_t cols);
+
+/* The same for a step that can do without: if there is no room, its data is NULL and the job goes on. */
+gs_view gs_spare_matrix(gs_job *job, int64_t rows, int64_t cols);
 
 /* One column of anything else. */
 static inline gs_view gs_scratch_list(gs_job *job, int64_t length, size_t element) {

@@ -8,9 +8,9 @@
  *
  * So strips get just enough of K to hide the result's own transfers behind them, and slabs get the rest.
  *
- * A call that works in place along a triangle runs in panels, which do not depend on each other. A narrow
- * panel takes nearly as long as a wide one, so there are few, and each block of them leaves when it is
- * complete. */
+ * A call that works in place along a triangle runs in panels, which do not depend on each other. A solve
+ * takes as long for a narrow panel as for a wide one, so it has few, and each block of them leaves when it is
+ * solved. */
 #include "src/exec/tiling.h"
 
 #include "src/call/family.h"
@@ -24,10 +24,10 @@ static const double LEAST_BYTES_TO_SPLIT = 5e6;
 enum {
     STRIPS_PER_SIDE = 16, /* more shorten the last download; fewer make better kernels */
     SLABS = 16,
-    TRIANGLE_STEPS = 16,       /* in all panels together */
-    LEAST_TRIANGLE_STEP = 512, /* for complex doubles, half */
-    LEAST_TRMM_PANELS = 2,     /* no block of one can leave until all have arrived */
-    CHUNKS = 32,               /* of a batch */
+    PANELS = 16,            /* of a product with a triangle */
+    SOLVE_STEPS = 16,       /* in all panels of a solve together */
+    LEAST_SOLVE_STEP = 512, /* for complex doubles, half */
+    CHUNKS = 32,            /* of a batch */
     /* A batched factorisation takes as long for one matrix as for enough to fill the GPU. */
     LEAST_FACTORISATIONS = 512,
     LEAST_RUN_BYTES = 2048, /* a panel of rows is copied in runs of its height, and short runs are slow */
@@ -180,23 +180,18 @@ static int tile_panels(const gs_call *call, int64_t width, int64_t step, bool sq
     return count;
 }
 
-/* A product's first block reads the whole panel, so that is its span. It leaves with the second. */
-static int tile_triangle(const gs_call *call, gs_tile *tiles) {
-    const bool is_product = call->family->split == GS_BACKWARD_PANELS;
-    const gs_axis along = gs_triangle_axis(call);
+static int tile_solve(const gs_call *call, gs_tile *tiles) {
+    const gs_axis across = gs_panel_axis(call);
     const int64_t order = call->size[GS_K];
-    const int64_t across = call->size[gs_panel_axis(call)];
-    const int64_t panels = gs_max(is_product ? LEAST_TRMM_PANELS : 1, gs_min(TRIANGLE_STEPS, across / order));
-    const int64_t step = gs_max(LEAST_TRIANGLE_STEP / (gs_call_precision(call) == GS_Z ? 2 : 1),
-                                step_for(call, order, TRIANGLE_STEPS / panels));
-    const int count = tile_panels(call, step_for(call, across, panels), step, false, tiles);
-    for (int i = 0; i < count; i++) {
-        if (is_product && tiles[i].follows == 0)
-            continue;
-        const gs_tile *other = &tiles[is_product && tiles[i - 1].follows == 0 ? i - 1 : i];
-        tiles[i].from[GS_SPAN] = gs_min(tiles[i].from[along], other->from[along]);
-        tiles[i].to[GS_SPAN] = gs_max(tiles[i].to[along], other->to[along]);
-        tiles[i].closes = true;
+    const int64_t panels = gs_max(1, gs_min(SOLVE_STEPS, call->size[across] / order));
+    const int64_t width = step_for(call, call->size[across], panels);
+    const int64_t step = gs_max(LEAST_SOLVE_STEP / (gs_call_precision(call) == GS_Z ? 2 : 1),
+                                step_for(call, order, SOLVE_STEPS / panels));
+    const int count = tile_panels(call, width, step, false, tiles);
+    for (gs_tile *tile = tiles; tile < tiles + count; tile++) {
+        tile->from[GS_SPAN] = tile->from[gs_triangle_axis(call)];
+        tile->to[GS_SPAN] = tile->to[gs_triangle_axis(call)];
+        tile->closes = true;
     }
     return count;
 }
@@ -217,8 +212,11 @@ int gs_tile_call(const gs_call *call, double kernel_seconds, double up, double d
     if (family->split == GS_BLOCKS)
         return tile_product(call, slab_depth(call, kernel_seconds, up, down),
                             kernel_seconds * GS_NOMINAL_LINK / gs_larger(up, 1) - 1, tiles);
-    if (family->split != GS_ITEMS)
-        return tile_triangle(call, tiles);
+    if (family->split == GS_FORWARD_PANELS)
+        return tile_solve(call, tiles);
+    if (family->split == GS_BACKWARD_PANELS)
+        return tile_panels(call, step_for(call, call->size[gs_panel_axis(call)], PANELS), call->size[GS_K],
+                           false, tiles);
     int64_t chunks = gs_min(CHUNKS, (int64_t)(2 * (up + down) / LEAST_BYTES_TO_SPLIT));
     return tile_items(call,
                       gs_max(gs_divide_up(gs_call_items(call), chunks),

@@ -1,9 +1,13 @@
 /* B = alpha op(A) B and B = alpha inverse(op(A)) B, or the same from the right, for a triangular A. A tile's
  * sum may reach outside its span of B, to blocks that earlier tiles have left beside it. */
+#include "src/exec/scratch.h"
 #include "src/routines/product.h"
 
 #include <float.h>
 #include <math.h>
+
+/* Room for a product holds this share of B's lines, rounded up, which is at least a usual tile's. */
+enum { ROOM_SHARE = 16, ROOM_ALIGNMENT = 512 };
 
 static gs_reason describe(gs_call *call) {
     const gs_trmm_args *x = &call->args.trmm;
@@ -102,12 +106,50 @@ static bool add_rectangle(gs_job *job, const tile_parts *parts, gs_scalar alpha,
     return true;
 }
 
+static gs_view lines_of(const gs_call *call, gs_view view, int64_t from, int64_t to) {
+    return (call->side == GS_LEFT ? gs_view_columns : gs_view_rows)(view, from, to);
+}
+
+static int64_t count_lines(const gs_call *call, gs_view view) {
+    return call->side == GS_LEFT ? view.cols : view.rows;
+}
+
+/* One for each stream. Empty in a job in blocks, which leaves no memory over.
+ */
+static const gs_view *take_room(gs_job *job) {
+    const gs_call *call = job->call;
+    const int64_t across = call->size[gs_panel_axis(call)];
+    const int64_t lines = gs_min(across, gs_round_up(gs_divide_up(across, ROOM_SHARE), ROOM_ALIGNMENT));
+    gs_view *room = gs_host_scratch(job, GS_STREAMS * sizeof *room);
+    for (int i = 0; room && i < GS_STREAMS; i++)
+        room[i] = job->blocking.tiles > 0 ? (gs_view){0}
+                  : call->side == GS_LEFT ? gs_spare_matrix(job, call->size[GS_K], lines)
+                                          : gs_spare_matrix(job, lines, call->size[GS_K]);
+    return room;
+}
+
+/* In place, cuBLAS's trmm takes a hundred launches for what is otherwise one, and four times as long. */
+static void multiply_by_triangle(gs_job *job, gs_triangle triangle, gs_view b) {
+    const gs_call *call = job->call;
+    const gs_view *rooms = job->notes = job->notes ? job->notes : take_room(job);
+    if (!rooms || !rooms[job->stream].data) {
+        gs_dev_trmm(job, call->alpha, triangle, b, b);
+        return;
+    }
+    const gs_view room = rooms[job->stream];
+    for (int64_t from = 0; from < count_lines(call, b); from += count_lines(call, room)) {
+        const int64_t to = gs_min(from + count_lines(call, room), count_lines(call, b));
+        const gs_view product = lines_of(call, room, 0, to - from);
+        gs_dev_trmm(job, call->alpha, triangle, lines_of(call, b, from, to), product);
+        gs_copy(job, GS_OP_NONE, product, lines_of(call, b, from, to));
+    }
+}
+
 static void multiply(gs_job *job, const gs_tile *tile) {
     const gs_call *call = job->call;
     tile_parts parts = parts_of(call, tile);
-    const gs_view b = block_of_b(call, tile, parts.from, parts.to);
     if (parts.has_triangle)
-        gs_dev_trmm(job, call->alpha, triangle_of(call, &parts), b, b);
+        multiply_by_triangle(job, triangle_of(call, &parts), block_of_b(call, tile, parts.from, parts.to));
     add_rectangle(job, &parts, call->alpha, gs_call_scalar(call, 1));
 }
 

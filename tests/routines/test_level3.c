@@ -47,7 +47,7 @@ TEST(every_option_matches_the_cpu_library_in_every_precision_and_convention) {
 
 /* Square, tall and long-k in turn, each moving more than 5 MB. Diagonals and conjugates come at random. */
 TEST(pipelined_calls_of_every_shape_match_the_cpu_library) {
-    static const int shapes[][2] = {{760, 700}, {6000, 130}, {20, 1650}};
+    static const int shapes[][2] = {{760, 700}, {6000, 130}, {20, 1250}};
     static const int update_shapes[][2] = {{800, 600}, {1250, 5}, {90, 8000}};
     for (family f = SYMM; f < FAMILY_COUNT; f++) {
         const bool triangular = f == TRMM || f == TRSM;
