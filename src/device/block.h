@@ -22,6 +22,7 @@ GS_ANYWHERE gs_peak gs_higher(gs_peak peak, double size, int64_t index) {
 enum { GS_THREADS = GS_KERNEL_THREADS, GS_WARP = 32 };
 #define GS_THREAD static_cast<int>(threadIdx.x)
 #define GS_UNROLLED _Pragma("unroll 8")
+#define GS_FULLY_UNROLLED _Pragma("unroll")
 
 GS_ANYWHERE void gs_wait_for_block() {
     __syncthreads();
@@ -58,6 +59,7 @@ GS_ANYWHERE double gs_block_sum(double mine) {
 #else
 /* Whoever runs them on the host defines these, and GS_THREADS and GS_THREAD. */
 #define GS_UNROLLED
+#define GS_FULLY_UNROLLED
 static void gs_wait_for_block(void);
 static gs_peak gs_block_peak(gs_peak mine);
 static double gs_block_sum(double mine);

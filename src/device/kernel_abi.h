@@ -15,7 +15,7 @@
     X(GS_BEGIN_ITEMS, begin_items) X(GS_END_FACTORS, end_factors) X(GS_END_INVERSES, end_inverses) \
     X(GS_FACTOR_LDL_PANEL, factor_ldl_panel) X(GS_UNPACK_LDL, unpack_ldl) X(GS_MIX_ROWS, mix_rows) \
     X(GS_MEASURE_UPDATES, measure_updates) X(GS_CHOOSE_COLUMNS, choose_columns) X(GS_MEASURE_TAILS, measure_tails) \
-    X(GS_SOLVE_SYLVESTER_WAVE, solve_sylvester_wave)
+    X(GS_SOLVE_SYLVESTER_WAVE, solve_sylvester_wave) X(GS_FACTOR_SIGNED_PANEL, factor_signed_panel)
 // clang-format on
 #define GS_KERNEL_ID(id, name) id,
 typedef enum { GS_KERNELS(GS_KERNEL_ID) GS_KERNEL_COUNT } gs_kernel;
@@ -228,6 +228,8 @@ typedef struct {
     double sign, least_pivot;
     int32_t *is_singular;
 } gs_sylvester_wave;
+
+enum { GS_SIGNED_PANEL = 32 }; /* a thread keeps a line of this length in its registers */
 
 /* The info of an item that the CPU library has to redo: for its guard, or for its check. */
 enum { GS_REDO = -1000, GS_REJECTED = -1001 };

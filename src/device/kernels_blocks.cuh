@@ -3,6 +3,7 @@
 
 #include "src/device/block_columns.h"
 #include "src/device/block_ldl.h"
+#include "src/device/block_signed_lu.h"
 #include "src/device/block_sylvester.h"
 
 template <typename Body> static __device__ void with_a_thread_for_each(int64_t count, Body body) {
@@ -42,4 +43,9 @@ extern "C" __global__ void measure_tails(gs_kernel_matrix r, gs_tail_measuring j
 extern "C" __global__ void __launch_bounds__(GS_KERNEL_THREADS)
     solve_sylvester_wave(gs_kernel_matrix x, gs_sylvester_wave job) {
     gs_solve_sylvester_cell(x, job, blockIdx.x);
+}
+
+extern "C" __global__ void __launch_bounds__(GS_KERNEL_THREADS) factor_signed_panel(gs_kernel_matrix a) {
+    __shared__ gs_signed_corner corner;
+    gs_factor_signed_panel(a, &corner);
 }

@@ -1,15 +1,17 @@
-/* A large matrix's first panel is factored while the rest is on its way up. That is done in a copy, so that
+/* A large matrix's first part is factored while the rest is on its way up. That is done in a copy, so that
  * the guard and the check still see the whole matrix as it was given. */
 #include "src/routines/factorise.h"
 
 #include "src/routines/check.h"
+#include "src/routines/cholesky_qr.h"
 #include "src/routines/lapack.h"
 
 /* A column of LU or QR takes cuSOLVER about as long as this many bytes take to travel. A wider panel would
  * not be done when the rest arrives, and a narrower one hides less than its update costs. */
 enum { BYTES_PER_COLUMN = 1 << 18, LEAST_PANEL = 256, PANEL_ALIGNMENT = 128, MOST_PANEL_SHARE = 4 };
-/* A column of Cholesky is so much quicker that only a matrix of this order gains. */
-enum { LEAST_CHOLESKY_ORDER = 4096 };
+/* Cholesky is so much quicker that only a matrix of this order gains. Its head is a quarter of the triangle:
+ * a solve for the rows below would take so many launches that the upload would stall. */
+enum { LEAST_CHOLESKY_ORDER = 6144 };
 
 typedef struct gs_head {
     gs_view factors;
@@ -19,15 +21,17 @@ typedef struct gs_head {
 
 gs_block gs_first_panel(const gs_call *call) {
     const gs_operand *a = &call->operand[0];
-    const int64_t most = gs_min(a->rows, a->cols) / MOST_PANEL_SHARE;
-    const int64_t hidden = a->part == GS_FULL ? a->rows * a->cols * a->element / BYTES_PER_COLUMN
-                           : a->rows >= LEAST_CHOLESKY_ORDER ? most
-                                                             : 0;
-    const int64_t width = gs_min(most, hidden) / PANEL_ALIGNMENT * PANEL_ALIGNMENT;
-    /* ormqr has 32-bit sizes. */
-    if (width < LEAST_PANEL || gs_device_ld(a->rows, a->element) * a->cols > INT32_MAX)
-        return (gs_block){0};
-    return a->part == GS_UPPER ? (gs_block){0, width, 0, a->cols} : (gs_block){0, a->rows, 0, width};
+    const int64_t hidden = a->rows * a->cols * a->element / BYTES_PER_COLUMN;
+    const int64_t width =
+        gs_min(gs_min(a->rows, a->cols) / MOST_PANEL_SHARE, hidden) / PANEL_ALIGNMENT * PANEL_ALIGNMENT;
+    const bool suits_ormqr = gs_device_ld(a->rows, a->element) * a->cols <= INT32_MAX;
+    return (gs_block){0, a->rows, 0, width >= LEAST_PANEL && suits_ormqr ? width : 0};
+}
+
+gs_block gs_first_corner(const gs_call *call) {
+    const int64_t n = call->operand[0].rows;
+    const int64_t order = n >= LEAST_CHOLESKY_ORDER ? n / 2 / PANEL_ALIGNMENT * PANEL_ALIGNMENT : 0;
+    return (gs_block){0, order, 0, order};
 }
 
 static void keep(gs_job *job, gs_head head) {
@@ -46,11 +50,8 @@ void gs_begin_getrf(gs_job *job, gs_view head) {
 void gs_begin_potrf(gs_job *job, gs_view head) {
     const gs_view l =
         gs_copy_of(job, job->call->operand[0].part == GS_UPPER ? gs_adjoint(job) : GS_OP_NONE, head);
-    const gs_view corner = gs_view_rows(l, 0, l.cols);
-    gs_complete_hermitian(job, corner, GS_LOWER);
-    keep(job, (gs_head){l, .info = gs_queue_potrf(job, corner)});
-    gs_dev_trtrs(job, (gs_triangle){corner, GS_LOWER, gs_adjoint(job), GS_RIGHT, false},
-                 gs_view_rows(l, l.cols, l.rows));
+    gs_make_diagonal_real(job, l, (gs_block){0, l.rows, 0, l.cols});
+    keep(job, (gs_head){l, .info = gs_queue_potrf(job, l)});
 }
 
 void gs_begin_geqrf(gs_job *job, gs_view head) {
@@ -64,7 +65,8 @@ static int64_t take_head(gs_job *job, gs_view a, gs_reason if_info_is_set) {
     const gs_head *head = job->head;
     if (!head || !gs_require(job, gs_info_is_zero(job, head->info), if_info_is_set))
         return 0;
-    gs_copy(job, GS_OP_NONE, head->factors, gs_view_columns(a, 0, head->factors.cols));
+    gs_copy(job, GS_OP_NONE, head->factors,
+            gs_view_block(a, (gs_block){0, head->factors.rows, 0, head->factors.cols}));
     return head->factors.cols;
 }
 
@@ -131,9 +133,13 @@ static void potrf(gs_job *job, gs_view a) {
     const size_t mark = gs_scratch_mark(job);
     const int64_t done = take_head(job, a, GS_SINGULAR);
     const gs_view rest = trailing(a, done);
-    if (done > 0)
-        GS_BLAS(herk, job, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, rest.rows, done, &minus_one,
-                gs_view_rows(a, done, a.rows).data, a.ld, &one, rest.data, rest.ld);
+    const gs_view below = gs_view_block(a, (gs_block){done, a.rows, 0, done});
+    if (done > 0) {
+        gs_dev_trtrs(job, (gs_triangle){job->head->factors, GS_LOWER, gs_adjoint(job), GS_RIGHT, false},
+                     below);
+        GS_BLAS(herk, job, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, rest.rows, done, &minus_one, below.data,
+                below.ld, &one, rest.data, rest.ld);
+    }
     gs_require(job, gs_info_is_zero(job, gs_queue_potrf(job, rest)), GS_SINGULAR);
     gs_scratch_rewind(job, mark);
 }
@@ -150,17 +156,27 @@ void gs_dev_potrf(gs_job *job, gs_view a, gs_part stored) {
     gs_scratch_rewind(job, mark);
 }
 
+static void reflect_rest(gs_job *job, gs_view a, gs_view tau, int64_t width) {
+    if (width > 0 && width < a.cols)
+        gs_dev_ormqr_unchecked(job,
+                               (gs_householder){gs_view_columns(a, 0, width), gs_view_rows(tau, 0, width)},
+                               GS_LEFT, true, gs_view_columns(a, width, a.cols));
+}
+
+/* cuSOLVER takes over from the first panel that does not suit Cholesky QR. */
 static void geqrf(gs_job *job, gs_view a, gs_view tau) {
     const size_t mark = gs_scratch_mark(job);
-    const int64_t done = take_head(job, a, GS_GPU_ERROR);
-    if (done > 0) {
-        const gs_householder first = {job->head->factors, job->head->list};
-        gs_copy(job, GS_OP_NONE, first.tau, gs_view_rows(tau, 0, done));
-        gs_dev_ormqr_unchecked(job, first, GS_LEFT, true, gs_view_columns(a, done, a.cols));
-    }
-    gs_require(
-        job, gs_info_is_zero(job, gs_queue_geqrf(job, trailing(a, done), gs_view_rows(tau, done, tau.rows))),
-        GS_GPU_ERROR);
+    int64_t width = take_head(job, a, GS_GPU_ERROR);
+    if (width > 0)
+        gs_copy(job, GS_OP_NONE, job->head->list, gs_view_rows(tau, 0, width));
+    do {
+        reflect_rest(job, a, tau, width);
+        a = trailing(a, width);
+        tau = gs_view_rows(tau, width, tau.rows);
+        width = gs_cholesky_qr_width(job, a);
+    } while (width > 0 && gs_dev_cholesky_qr(job, gs_view_columns(a, 0, width), gs_view_rows(tau, 0, width)));
+    if (tau.rows > 0)
+        gs_require(job, gs_info_is_zero(job, gs_queue_geqrf(job, a, tau)), GS_GPU_ERROR);
     gs_scratch_rewind(job, mark);
 }
 

@@ -194,6 +194,7 @@ static host_kernel kernels[] = {
     {.name = "mix_rows", fake_mix_rows, sizeof(gs_row_mixing)},
     {.name = "choose_columns", fake_choose_columns, sizeof(gs_column_choice)},
     {.name = "measure_tails", fake_measure_tails, sizeof(gs_tail_measuring)},
+    {.name = "factor_signed_panel", fake_factor_signed_panel, 0},
     {.name = "solve_sylvester_wave", fake_solve_sylvester_wave, sizeof(gs_sylvester_wave)},
     {.name = "begin_items", fake_begin_items, sizeof(gs_lu_batch), begin_path},
     {.name = "end_factors", fake_end_factors, sizeof(gs_lu_batch)},

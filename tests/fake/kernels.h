@@ -76,4 +76,5 @@ void fake_measure_updates(const void *queued);
 void fake_mix_rows(const void *queued);
 void fake_choose_columns(const void *queued);
 void fake_measure_tails(const void *queued);
+void fake_factor_signed_panel(const void *queued);
 void fake_solve_sylvester_wave(const void *queued);

@@ -5,6 +5,7 @@
 
 #include "src/device/block_columns.h"
 #include "src/device/block_ldl.h"
+#include "src/device/block_signed_lu.h"
 #include "src/device/block_sylvester.h"
 #include "tests/fake/kernels.h"
 
@@ -108,4 +109,11 @@ void fake_solve_sylvester_wave(const void *queued) {
     if (wave->row_starts[wave->first_row + 1] == given.matrix.rows &&
         wave->column_starts[wave->wave - wave->first_row + 1] == given.matrix.cols)
         spoil("trsyl", &given.matrix, 0);
+}
+
+void fake_factor_signed_panel(const void *queued) {
+    const arguments given = reached(queued);
+    gs_signed_corner corner;
+    gs_factor_signed_panel(given.matrix, &corner);
+    spoil("signed_lu", &given.matrix, 'L');
 }

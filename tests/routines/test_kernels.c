@@ -88,6 +88,7 @@ TEST(single_blocks_pivot_and_waves_solve_cells) {
     FOR_EACH_PRECISION(p) {
         solve_on_gpu((problem_case){is_complex(*p) ? GS_HESV : GS_SYSV, *p, 0, n, 2, .options = "U"});
         solve_on_gpu((problem_case){GS_GEQP3, *p, 70, n, .options = ""});
+        solve_on_gpu((problem_case){GS_GEQRF, *p, 1536, 170, .options = ""});
         solve_on_gpu((problem_case){GS_TRSYL, *p, is_brief ? 9 : n, 7, .options = "NC"});
     }
 }

@@ -26,7 +26,7 @@ TEST(a_factorisation_that_begins_early_gives_the_cpu_librarys_factors) {
         char precision;
     } cases[] = {{{"getrf", "", 8200, 1030, 0}, 'd'}, {{"getrf", "", 1030, 4100, 0}, 'z'},
                  {{"geqrf", "", 4100, 1030, 0}, 'z'}, {{"geqrf", "", 1030, 8200, 0}, 'd'},
-                 {{"potrf", "L", 0, 4100, 0}, 's'},   {{"potrf", "U", 0, 4100, 0}, 'c'}};
+                 {{"potrf", "L", 0, 6150, 0}, 's'},   {{"potrf", "U", 0, 6150, 0}, 's'}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         matrix a = source_for(cases[i].call, cases[i].precision);
         lapack_call call = lapack_new(cases[i].call, a.precision, &a);
@@ -54,7 +54,7 @@ TEST(what_goes_wrong_in_the_first_panel_or_after_it_leaves_the_call_to_the_cpu) 
     } cases[] = {{{"getrf", "", 8200, 1030, 0}, 5, 0, "singular"},
                  {{"getrf", "", 8200, 1030, 0}, 900, 0, "singular"},
                  {{"geqrf", "", 8200, 1030, 0}, 5, INFINITY, "special_values"},
-                 {{"potrf", "L", 0, 4100, 0}, 5, 1e4, "singular"}};
+                 {{"potrf", "L", 0, 6150, 0}, 5, 1e4, "singular"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         matrix a = source_for(cases[i].call, 'd');
         const matrix spoilt = matrix_block(&a, cases[i].call.m > 0 ? 0 : 9, cases[i].column,

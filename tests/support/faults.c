@@ -18,7 +18,7 @@ static const fault_case special_cases[] = {
     {{GS_TRMM, 'd', 0, 42000, 8, .variant = 0}, LARGE_IN_PLACE},
     {{GS_TRSM, 'd', 0, 42000, 8, .variant = 0}, LARGE_IN_PLACE},
     {{GS_TRSM, 'd', 0, 8, 1300, .variant = 0}, LARGE_IN_PLACE}, /* later blocks need those that are back */
-    {{GS_TRMM, 'd', 0, 8, 1300, .variant = 0}, LARGE_IN_PLACE},
+    {{GS_GEQRF, 's', 1536, 128, .options = ""}, .is_large = true},
     {{GS_GETRF, 'd', 34000, 8, .options = ""}, LARGE_IN_PLACE},
     {{GS_GESV, 'd', 0, 8, 34000, .options = ""}, LARGE_IN_PLACE},
     {{GS_GELSD, 'd', 8, 8, 34000, .options = ""}, LARGE_IN_PLACE},
