@@ -74,7 +74,7 @@ static double predict(const gs_recursion *r) {
     return STEP_SECONDS + gs_predict(gs_machine_known(), &work).gpu;
 }
 
-static gs_reason submit(gs_recursion *r) {
+static gs_outcome submit(gs_recursion *r) {
     const gs_request request = {.predicted_seconds = predict(r),
                                 .spare_bytes = INFINITY,
                                 .patience = INFINITY,
@@ -85,7 +85,7 @@ static gs_reason submit(gs_recursion *r) {
     gs_release_signals(&r->routing.signals);
     r->outcome.bytes_up += outcome.bytes_up;
     r->outcome.bytes_down += outcome.bytes_down;
-    return outcome.reason;
+    return outcome;
 }
 
 static void forward(gs_recursion *r, gs_step step, gs_reason reason) {
@@ -113,13 +113,16 @@ bool gs_try_step(gs_recursion *r, gs_step step, bool may_split) {
         r->seconds_left = fits ? r->seconds_left - predict(r) : -1;
         return true;
     }
-    const gs_reason reason = submit(r);
-    if (may_split && footprint > r->least_room && (reason == GS_OUT_OF_MEMORY || reason == GS_UNSUPPORTED)) {
-        r->room = footprint - 1;
+    const gs_outcome outcome = submit(r);
+    const double room = outcome.reason == GS_OUT_OF_MEMORY ? gs_smaller(outcome.room, footprint - 1)
+                        : outcome.reason == GS_UNSUPPORTED ? footprint - 1
+                                                           : 0;
+    if (may_split && room > r->least_room) {
+        r->room = room;
         return false;
     }
-    if (reason != GS_OK)
-        forward(r, step, reason);
+    if (outcome.reason != GS_OK)
+        forward(r, step, outcome.reason);
     return true;
 }
 

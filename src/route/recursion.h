@@ -30,7 +30,7 @@ typedef struct {
     const gs_call *whole;
     gs_thread_state *program; /* in which the CPU library computes */
     double room;              /* bytes of GPU memory; it shrinks when a block is refused */
-    double least_room;        /* a block that is refused although it needs no more goes to the CPU */
+    double least_room;        /* below which it does not: the block goes to the CPU instead */
 
     bool is_rehearsal;
     double seconds_left; /* of what the call may be predicted to take; negative if it cannot run in blocks */

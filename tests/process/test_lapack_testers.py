@@ -139,7 +139,7 @@ def test_offloading_adds_no_failure(sizes, suite, precision, tmp_path):
 @pytest.mark.parametrize("precision", ["d", *(pytest.param(letter, marks=pytest.mark.big) for letter in "scz")])
 def test_running_in_blocks_adds_no_failure(precision, tmp_path):
     """On the fake, since the real cuSOLVER needs more than these matrices take."""
-    limit = {"s": "26K", "d": "40K", "c": "40K", "z": "64K"}[precision]
+    limit = {"s": "23K", "d": "40K", "c": "40K", "z": "64K"}[precision]
     options = FAKE | {"GPUSHIM_MEMORY": limit, "GPUSHIM_LOG": "info"}
     options["LD_LIBRARY_PATH"] += os.pathsep + str(TESTERS)
     log = run_without_new_failures([70], "solves", precision, tmp_path, **options).stderr

@@ -68,7 +68,7 @@ static void report(const char *when, tally routes) {
 /* More often than it takes errors to drop a GPU. Small calls may find a gap, so one is added that cannot. */
 static tally solve_all_on_a_full_gpu(void) {
     tally routes = {0};
-    add_problem((problem_case){GS_GETRS, 'd', 0, 16, gpu_is_fake() ? 20000 : 200000, .options = "N"});
+    add_problem((problem_case){GS_SYTRS, 'd', 0, 16, gpu_is_fake() ? 20000 : 200000, .options = "L"});
     for (int i = 0; i < 4 * problem_count; i++)
         solve(problems[i / 4], &routes);
     report("while it is full", routes);
@@ -144,7 +144,7 @@ static void run_in_what_is_left(void) {
     const double elements = MORE_THAN_THAT * (double)unit / (double)element_size('z');
     tally routes = {0};
     add_problem((problem_case){GS_GEMM, 'z', (int)sqrt(elements), (int)sqrt(elements), 16, .result = UPDATE});
-    add_problem((problem_case){GS_GETRS, 'z', 0, 32, (int)(elements / 2 / 32), .options = "N"});
+    add_problem((problem_case){GS_SYTRS, 'z', 0, 32, (int)(elements / 2 / 32), .options = "L"});
     leave(ENOUGH_TO_START);
     char limit[32];
     snprintf(limit, sizeof limit, "%zuK", A_LITTLE * unit * 3 / 4 >> 10);
@@ -236,7 +236,7 @@ TEST(memory_taken_between_calls_does_not_lose_the_gpu) {
     check_in_child(lose_the_memory_between_calls);
 }
 
-TEST(in_little_memory_level_3_runs_in_blocks_and_lapack_on_the_cpu) {
+TEST(in_little_memory_level_3_runs_in_blocks_and_sytrs_on_the_cpu) {
     check_in_child(run_in_what_is_left);
 }
 
@@ -255,7 +255,7 @@ int main(void) {
         cmocka_unit_test(a_gpu_too_full_for_a_context_is_used_once_there_is_room),
         cmocka_unit_test(so_is_one_too_full_for_handles),
         cmocka_unit_test(memory_taken_between_calls_does_not_lose_the_gpu),
-        cmocka_unit_test(in_little_memory_level_3_runs_in_blocks_and_lapack_on_the_cpu),
+        cmocka_unit_test(in_little_memory_level_3_runs_in_blocks_and_sytrs_on_the_cpu),
         cmocka_unit_test(memory_taken_and_freed_during_calls_does_not_lose_the_gpu),
     };
     return cmocka_run_group_tests_name("full_gpu", tests, NULL, NULL);

@@ -45,7 +45,7 @@ TEST(a_share_of_the_memory_grows_when_a_neighbour_leaves) {
 
 /* In mode gpu, so that the CPU library's inner calls come back to the shim. */
 static void overfill_every_lapack_family(long scale) {
-    lapack_set_option("memory", "32K");
+    lapack_set_option("memory", "4K");
     for (gs_family_id id = GS_GETRF; id <= GS_GEEVX; id++) {
         problem *p = problem_new(case_of_family(id, 'd', (int)scale));
         lapack_set_option("mode", "gpu");
@@ -55,10 +55,10 @@ static void overfill_every_lapack_family(long scale) {
         problem_check(p);
         problem_free(p);
     }
-    assert_true(gpu_counts().peak_bytes <= 32 << 10);
+    assert_true(gpu_counts().peak_bytes <= 4 << 10);
 }
 
-TEST(lapack_that_does_not_fit_runs_in_the_cpu_library) {
+TEST(lapack_of_which_no_block_fits_runs_in_the_cpu_library) {
     assert_int_equal(run_in_child(overfill_every_lapack_family, 6), 0);
 }
 
@@ -91,7 +91,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_call_that_does_not_fit_is_tiled_or_runs_on_the_cpu),
         cmocka_unit_test(a_share_of_the_memory_grows_when_a_neighbour_leaves),
-        cmocka_unit_test(lapack_that_does_not_fit_runs_in_the_cpu_library),
+        cmocka_unit_test(lapack_of_which_no_block_fits_runs_in_the_cpu_library),
         cmocka_unit_test(nothing_is_made_twice),
     };
     return cmocka_run_group_tests_name("memory", tests, NULL, NULL);
