@@ -12,6 +12,7 @@ typedef struct {
     int most_gpus;        /* to split the call over */
     double share_of_node; /* the part of the node's ranks whose GPU memory it may use; 0 for this one's own */
     bool is_on_copies;    /* of the program's matrices, made for this call: a failure may spoil them */
+    bool is_counted;      /* it is a later part of a call that the report has counted for a GPU */
 
     gs_reuse reuse[GS_MAX_OPERANDS];
     bool needs_its_copies; /* if one is stale, the CPU is quicker than sending it again */

@@ -143,10 +143,10 @@ static bool lies_with_gpu(gs_reason reason) {
 /* If one share has failed, the others' results are taken back, and the call begins again without its GPU. */
 static void conclude(gs_scheduler *scheduler, gs_ticket *ticket) {
     for (gs_share *share = ticket->share; share < ticket->share + ticket->shares; share++) {
-        if (ticket->outcome.reason == GS_OK)
-            gs_report_count_gpu_call(share->gpu->device.index);
-        else
+        if (ticket->outcome.reason != GS_OK)
             gs_undo_restore(&share->undo);
+        else if (!ticket->request.is_counted)
+            gs_report_count_gpu_call(share->gpu->device.index);
     }
     if (lies_with_gpu(ticket->outcome.reason) && gs_ticket_post(scheduler, ticket))
         return;

@@ -84,7 +84,7 @@ static int64_t run(gs_recursion *r) {
     default:
         break;
     }
-    r->seconds_left = -1;
+    r->seconds = INFINITY;
     return 0;
 }
 
@@ -129,16 +129,15 @@ static gs_reason screen(const gs_call *call, void *memory) {
 }
 
 /* Tells whether every block fits, and the whole is soon enough. */
-static bool rehearse(gs_recursion *r, double most_seconds) {
+static bool rehearse(gs_recursion *r) {
     const gs_matrix a = matrix_a(r->whole);
     const gs_matrix b = matrix_b(r->whole);
     r->is_rehearsal = true;
-    r->seconds_left = most_seconds;
     r->memory_bytes = (size_t)gs_max((int64_t)gs_screen_bytes(a), (int64_t)gs_screen_bytes(b));
     gs_may_sweep(r, gs_rows(a, 0, a.rows / 2)); /* the screen, which only reads */
     run(r);
     r->is_rehearsal = false;
-    return r->seconds_left >= 0;
+    return r->seconds <= r->most_seconds;
 }
 
 /* The blocks use the workspace, whose start has the answer to a query. */
@@ -171,12 +170,12 @@ void gs_run_out_of_core(gs_routing *routing, const gs_call *call, gs_thread_stat
     gs_recursion r = {.whole = call,
                       .program = program,
                       .room = gs_smaller(routing->outcome.room, gs_likely_footprint(call) - 1),
+                      .most_seconds = routing->learns ? routing->predicted.cpu / GS_MARGIN : DBL_MAX,
                       .work = call->lapack.work,
                       .work_length = call->lapack.work_length,
                       .outcome = routing->outcome};
     r.least_room = LEAST_SHARE_OF_ROOM * r.room;
-    if (!rehearse(&r, routing->learns ? routing->predicted.cpu / GS_MARGIN : INFINITY) ||
-        !gs_find_cpu_routines(&r))
+    if (!rehearse(&r) || !gs_find_cpu_routines(&r))
         return;
     gs_jump_guard guard;
     gs_begin_jump_guard(&guard, free_memory, &r);
@@ -189,5 +188,6 @@ void gs_run_out_of_core(gs_routing *routing, const gs_call *call, gs_thread_stat
     free_memory(&r);
     gs_end_jump_guard(&guard);
     routing->outcome = r.outcome;
+    routing->predicted.gpu = r.seconds;
     routing->gpu_seconds += gs_now() - start;
 }

@@ -79,10 +79,12 @@ static gs_outcome submit(gs_recursion *r) {
                                 .spare_bytes = INFINITY,
                                 .patience = INFINITY,
                                 .most_gpus = 1,
+                                .is_counted = r->is_counted,
                                 .scratch_bytes =
                                     r->block.family->split == GS_WHOLE ? gs_likely_scratch(&r->block) : 0};
     const gs_outcome outcome = gs_submit(&r->block, &request, &r->routing);
     gs_release_signals(&r->routing.signals);
+    r->is_counted |= outcome.reason == GS_OK;
     r->outcome.bytes_up += outcome.bytes_up;
     r->outcome.bytes_down += outcome.bytes_down;
     return outcome;
@@ -102,7 +104,7 @@ static void forward(gs_recursion *r, gs_step step, gs_reason reason) {
 
 /* cuSOLVER also refuses blocks whose counts overflow, as unsupported. */
 bool gs_try_step(gs_recursion *r, gs_step step, bool may_split) {
-    if (describe(r, step) == GS_QUICK_RETURN || r->seconds_left < 0)
+    if (describe(r, step) == GS_QUICK_RETURN || r->seconds > r->most_seconds)
         return true;
     const bool is_whole = r->block.family->split == GS_WHOLE;
     const double footprint = gs_likely_footprint(&r->block);
@@ -110,7 +112,7 @@ bool gs_try_step(gs_recursion *r, gs_step step, bool may_split) {
     if (!fits && may_split)
         return false;
     if (r->is_rehearsal) {
-        r->seconds_left = fits ? r->seconds_left - predict(r) : -1;
+        r->seconds += fits ? predict(r) : INFINITY;
         return true;
     }
     const gs_outcome outcome = submit(r);
@@ -151,6 +153,6 @@ void gs_step_herk(gs_recursion *r, double alpha, gs_op op, gs_matrix a, gs_part 
 
 bool gs_may_sweep(gs_recursion *r, gs_matrix a) {
     if (r->is_rehearsal)
-        r->seconds_left -= 2 * gs_matrix_bytes(a) / gs_machine_known()->hash_bandwidth;
+        r->seconds += 2 * gs_matrix_bytes(a) / gs_machine_known()->hash_bandwidth;
     return !r->is_rehearsal;
 }

@@ -33,7 +33,8 @@ typedef struct {
     double least_room;        /* below which it does not: the block goes to the CPU instead */
 
     bool is_rehearsal;
-    double seconds_left; /* of what the call may be predicted to take; negative if it cannot run in blocks */
+    double seconds;      /* predicted by it; infinite if the call cannot run in blocks */
+    double most_seconds; /* beyond which it gives up */
     void *cpu_routine[GS_STEP_COUNT];
 
     gs_args args; /* of the next step */
@@ -44,6 +45,7 @@ typedef struct {
     size_t memory_bytes;
 
     gs_outcome outcome; /* of all steps; the reason is that of the first to be handed back */
+    bool is_counted;    /* among its GPU's calls in the report */
     gs_call block;
     gs_routing routing;
 } gs_recursion;

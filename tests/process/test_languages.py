@@ -43,6 +43,7 @@ def test_the_wheels_beyond_gpu_memory():
     for routine, calls, singular in (("dgetrf", 3, 1), ("dgesv", 2, 1), ("dpotrf", 1, 2)):
         assert limited.counts(routine)["gpu_calls"] == calls
         assert limited.counts(routine)["reasons"] == {"singular": singular}
+    assert limited.report["gpus"][0]["calls"] == 13  # those with a block on the CPU too
 
 
 @pytest.mark.big

@@ -11,6 +11,12 @@
 
 enum { STOPPED_WITH_DAMAGE = 70 };
 
+#ifdef __SANITIZE_ADDRESS__ /* which pads every frame */
+enum { SMALL_STACK = 256 << 10 };
+#else
+enum { SMALL_STACK = 32 << 10 };
+#endif
+
 static const char IN_BLOCKS[] = "does not fit in GPU memory, and runs in blocks of up to";
 static const char BLOCK_ON_CPU[] = "leaves a block to the CPU library";
 
@@ -345,7 +351,7 @@ static void call_on_a_small_stack(long precision) {
     lapack_call before = lapack_copy(&call);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 32 << 10);
+    pthread_attr_setstacksize(&attributes, SMALL_STACK);
     pthread_t thread;
     void *kept = NULL;
     assert_int_equal(pthread_create(&thread, &attributes, call_with_traps, &call), 0);

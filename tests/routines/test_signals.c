@@ -21,10 +21,14 @@ typedef struct {
     double a[N * LONG_DEPTH], c[N * N];
 } operands;
 
-typedef enum { PRODUCT, CHOLESKY, SPLIT_PRODUCT } routine;
+typedef enum { PRODUCT, CHOLESKY, CHOLESKY_IN_BLOCKS, SPLIT_PRODUCT } routine;
 
 static routine called;
 static operands *interrupted, *later;
+
+static bool factors(void) {
+    return called == CHOLESKY || called == CHOLESKY_IN_BLOCKS;
+}
 
 static int depth(void) {
     return called == SPLIT_PRODUCT ? LONG_DEPTH : 32;
@@ -34,13 +38,13 @@ static void fill(operands *o) {
     for (int i = 0; i < N * depth(); i++)
         o->a[i] = 2;
     for (int i = 0; i < N * N; i++)
-        o->c[i] = called == CHOLESKY ? 9 * (i % (N + 1) == 0) : 1;
+        o->c[i] = factors() ? 9 * (i % (N + 1) == 0) : 1;
 }
 
 static void call(operands *o) {
     const int n = N;
     int info = 0;
-    if (called == CHOLESKY)
+    if (factors())
         dpotrf_("L", &n, o->c, &n, &info, 1);
     else
         dgemm_("N", "T", &n, &n, &(int){depth()}, &(double){1}, o->a, &n, o->a, &n, &(double){1}, o->c, &n, 1,
@@ -49,7 +53,7 @@ static void call(operands *o) {
 
 static void check(const operands *o) {
     for (int i = 0; i < N * N; i++)
-        if (!(fabs(o->c[i] - (called == CHOLESKY ? 3 * (i % (N + 1) == 0) : 4 * depth() + 1)) < 1e-12))
+        if (!(fabs(o->c[i] - (factors() ? 3 * (i % (N + 1) == 0) : 4 * depth() + 1)) < 1e-12))
             fail_msg("element %d is %g", i, o->c[i]);
 }
 
@@ -84,6 +88,8 @@ static timer_t timer;
 /* Returns the microseconds of a call. */
 static long prepare(void (*handler)(int)) {
     start_tracing("gpu");
+    if (called == CHOLESKY_IN_BLOCKS)
+        setenv("GPUSHIM_MEMORY", "4M", 1);
     interrupted = new_operands();
     later = new_operands();
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
@@ -155,6 +161,7 @@ static void jump_out(long which) {
 TEST(after_a_jump_the_operands_are_left_alone_and_later_calls_work) {
     assert_int_equal(run_in_child(jump_out, PRODUCT), 0);
     assert_int_equal(run_in_child(jump_out, CHOLESKY), 0);
+    assert_int_equal(run_in_child(jump_out, CHOLESKY_IN_BLOCKS), 0);
 }
 
 static atomic_bool rivals_stop;
@@ -251,6 +258,7 @@ static void fork_at_every_moment(long which) {
 TEST(after_a_fork_both_processes_get_the_result) {
     assert_int_equal(run_in_child(fork_at_every_moment, PRODUCT), 0);
     assert_int_equal(run_in_child(fork_at_every_moment, CHOLESKY), 0);
+    assert_int_equal(run_in_child(fork_at_every_moment, CHOLESKY_IN_BLOCKS), 0);
 }
 
 static void free_the_operands(void) {
@@ -267,7 +275,7 @@ static void leave(int signal) {
 }
 
 static void exit_at(long moment) {
-    called = moment % 2 ? CHOLESKY : PRODUCT;
+    called = (routine)(moment / 3 % SPLIT_PRODUCT);
     atexit(free_the_operands);
     const long whole = prepare(leave);
     for (;; moment /= 2)
