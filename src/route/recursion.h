@@ -30,10 +30,11 @@ typedef struct {
     const gs_call *whole;
     gs_thread_state *program; /* in which the CPU library computes */
     double room;              /* bytes of GPU memory; it shrinks when a block is refused */
-    double least_room;        /* a block that is refused although it needs no more goes to the CPU */
+    double least_room;        /* below which it does not: the block goes to the CPU instead */
 
     bool is_rehearsal;
-    double seconds_left; /* of what the call may be predicted to take; negative if it cannot run in blocks */
+    double seconds;      /* predicted by it; infinite if the call cannot run in blocks */
+    double most_seconds; /* beyond which it gives up */
     void *cpu_routine[GS_STEP_COUNT];
 
     gs_args args; /* of the next step */
@@ -44,6 +45,7 @@ typedef struct {
     size_t memory_bytes;
 
     gs_outcome outcome; /* of all steps; the reason is that of the first to be handed back */
+    bool is_counted;    /* among its GPU's calls in the report */
     gs_call block;
     gs_routing routing;
 } gs_recursion;
