@@ -19,7 +19,7 @@ typedef struct gs_head {
     const int *info;
 } gs_head;
 
-gs_block gs_first_panel(const gs_call *call) {
+gs_block gs_head_panel(const gs_call *call) {
     const gs_operand *a = &call->operand[0];
     const int64_t hidden = a->rows * a->cols * a->element / BYTES_PER_COLUMN;
     const int64_t width =
@@ -28,7 +28,7 @@ gs_block gs_first_panel(const gs_call *call) {
     return (gs_block){0, a->rows, 0, width >= LEAST_PANEL && suits_ormqr ? width : 0};
 }
 
-gs_block gs_first_corner(const gs_call *call) {
+gs_block gs_head_corner(const gs_call *call) {
     const int64_t n = call->operand[0].rows;
     const int64_t order = n >= LEAST_CHOLESKY_ORDER ? n / 2 / PANEL_ALIGNMENT * PANEL_ALIGNMENT : 0;
     return (gs_block){0, order, 0, order};

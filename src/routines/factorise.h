@@ -15,8 +15,8 @@ gs_householder gs_dev_geqrf(gs_job *job, gs_view a, gs_view tau);
 
 /* For a family whose one factorisation is of operand 0: its head, which for potrf is a corner, and the three
  * ways to begin with that. The function above then goes on from there. */
-gs_block gs_first_panel(const gs_call *call);
-gs_block gs_first_corner(const gs_call *call);
+gs_block gs_head_panel(const gs_call *call);
+gs_block gs_head_corner(const gs_call *call);
 void gs_begin_getrf(gs_job *job, gs_view head);
 void gs_begin_potrf(gs_job *job, gs_view head);
 void gs_begin_geqrf(gs_job *job, gs_view head);

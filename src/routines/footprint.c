@@ -6,8 +6,8 @@
 /* For each row and column: the probes of a check, the pivots and the guard's sizes. */
 static const double BYTES_FOR_LINE = 128;
 
-/* In copies of the first two operands. What cuSOLVER takes differs between its releases. It documents one
- * copy for getrf. */
+/* In copies of the first two operands. What cuSOLVER takes differs between its releases, so it is
+ * allowed a whole copy, although that of CUDA 13.0 takes far less for getrf, potrf and geqrf. */
 static const struct {
     int own[2], solver;
 } copies[GS_FAMILY_COUNT] = {

@@ -111,7 +111,7 @@ const gs_family gs_geqrf = {.needs = GS_STAGE_SOLVER,
                             .describe = describe_geqrf,
                             .flops = geqrf_flops,
                             .launch = geqrf,
-                            .head = gs_first_panel,
+                            .head = gs_head_panel,
                             .begin = gs_begin_geqrf,
                             .finish = finish};
 const gs_family gs_geqp3 = {.needs = GS_STAGE_SOLVER,

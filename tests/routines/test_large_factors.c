@@ -4,20 +4,15 @@
 #include "tests/support/lapack.h"
 
 #include <math.h>
-#include <string.h>
 
 static const char BEGUN[] = "begins while the rest of its matrix travels";
 
-/* Dominant, so that it is definite without a product being formed. */
+/* A triangle gets a dominant diagonal, so that it is definite without a product being formed. */
 static matrix source_for(lapack_case wanted, char precision) {
     matrix a = matrix_random(precision, wanted.m > 0 ? wanted.m : wanted.n, wanted.n, 0);
-    if (wanted.options[0] == 0)
-        return a;
-    for (int i = 0; i < wanted.n; i++)
+    for (int i = 0; wanted.options[0] != 0 && i < wanted.n; i++)
         matrix_set(&a, i, i, 4 * sqrt(wanted.n));
-    matrix hermitian = hermitian_from('L', &a);
-    matrix_free(&a);
-    return hermitian;
+    return a;
 }
 
 TEST(a_factorisation_that_begins_early_gives_the_cpu_librarys_factors) {
@@ -56,11 +51,11 @@ TEST(what_goes_wrong_in_the_first_panel_or_after_it_leaves_the_call_to_the_cpu) 
                  {{"geqrf", "", 8200, 1030, 0}, 5, INFINITY, "special_values"},
                  {{"potrf", "L", 0, 6150, 0}, 5, 1e4, "singular"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        matrix a = source_for(cases[i].call, 'd');
+        matrix a = source_for(cases[i].call, cases[i].call.m > 0 ? 'd' : 's');
         const matrix spoilt = matrix_block(&a, cases[i].call.m > 0 ? 0 : 9, cases[i].column,
                                            cases[i].call.m > 0 ? a.rows : 1, 1);
         matrix_fill(&spoilt, cases[i].value);
-        lapack_call call = lapack_new(cases[i].call, 'd', &a);
+        lapack_call call = lapack_new(cases[i].call, a.precision, &a);
         lapack_call expected = lapack_expected(&call);
         clear_trace();
         assert_string_equal(lapack_offer(&call).reason, cases[i].reason);
@@ -77,11 +72,9 @@ TEST(an_inverse_of_several_panels_passes_lapacks_test) {
     static const lapack_case cases[] = {
         {"trtri", "UU", 0, 2100, 0}, {"trtri", "LN", 0, 3100, 0}, {"potri", "L", 0, 2100, 0}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        matrix a = source_for(cases[i], 's');
-        lapack_call call = lapack_new(cases[i], 's', strcmp(cases[i].family, "potri") == 0 ? &a : NULL);
+        lapack_call call = lapack_new(cases[i], 's', NULL);
         assert_solved_on_gpu(&call);
         lapack_free(&call);
-        matrix_free(&a);
     }
 }
 
