@@ -1,5 +1,7 @@
 #include "policy/learn.h"
 
+#include "policy/logarithm.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -17,10 +19,10 @@ static const double EXCESS_WEIGHT = 0.25;
 static const float NEWS = 0.25F;
 
 /* In a guess, a class of the same routine and size counts 1, and the priors count as this. */
-static const float PRIOR_WEIGHT = 0.1F;
+static const float PRIOR_WEIGHT = 0.05F;
 static const float SAME_KIND = 0.3F;
-static const float SAME_WIDTH = 0.03F; /* many such classes together reveal slow FP64 */
-static const float ANY_OTHER = 0.01F;  /* and these a slow link, or a busy neighbour */
+static const float SAME_WIDTH = 0.1F; /* many such classes together reveal slow FP64 */
+static const float ANY_OTHER = 0.01F; /* and these a slow link, or a busy neighbour */
 static const float OTHER_WAY =
     0.3F; /* a GPU that is slow with one kind of operand is likely to be with the other */
 
@@ -30,35 +32,23 @@ static const double TRIAL_SHARES[] = {0.35, 0.1, 0.03, 0.01};
 enum { LAST_SHARE = sizeof TRIAL_SHARES / sizeof *TRIAL_SHARES - 1 };
 /* A route that has not been measured gets the first share if it is expected within this factor of the other:
  * by the priors, and by similar calls. */
-static const double CLOSE_BY_PRIORS = 2.5;
-static const double CLOSE_BY_KIN = 1.7;
+static const double CLOSE_BY_PRIORS = 2;
+static const double CLOSE_BY_KIN = 1.3;
 static const float SUPPORT_OF_KIN = 0.5F;
-/* A first trial of the CPU may lose this much on top. It loads nothing, and the priors are at their worst for
- * short calls. */
-static const double FREE_CPU_TRIAL_SECONDS = 5e-3;
+/* A trial of the CPU wakes its library's threads. They spin for about 0.1 s, and the GPU's calls lose about
+ * this much to them. */
+static const double WAKING_SECONDS = 10e-3;
 enum { TRIAL_CALLS = 2 }; /* the first finds the route cold */
-
-/* Exact at powers of two and straight between them, so that no libm is needed. `power` is its inverse. */
-static float logarithm(double value) {
-    int exponent = 0;
-    double fraction = frexp(gs_larger(value, 1e-30), &exponent);
-    return (float)(exponent + 2 * fraction - 2);
-}
-
-static double power(float exponent) {
-    int whole = (int)exponent - (exponent < 0);
-    return ldexp(1 + exponent - (float)whole, whole);
-}
 
 gs_class gs_class_of(int routine, const gs_work *work) {
     double bytes = 1 + work->bytes_up + work->bytes_resident + work->bytes_down;
     return (gs_class){(int16_t)routine,
                       (int8_t)work->kind,
                       (int8_t)work->precision,
-                      (int8_t)gs_smaller(2 * logarithm(1 + work->flops), INT8_MAX),
-                      (int8_t)logarithm(1 + work->flops / bytes),
+                      (int8_t)gs_smaller(2 * gs_logarithm(1 + work->flops), INT8_MAX),
+                      (int8_t)gs_logarithm(1 + work->flops / bytes),
                       (int8_t)(4 * work->bytes_down / bytes),
-                      (int8_t)logarithm(gs_larger(1, work->groups))};
+                      (int8_t)gs_logarithm(gs_larger(1, work->groups))};
 }
 
 bool gs_same_class(gs_class one, gs_class other) {
@@ -128,10 +118,10 @@ gs_work gs_correct(gs_timing_history *history, gs_cell *cell, const gs_machine *
     if (cell->guessed_at != history->news)
         guess(history, cell);
     const gs_evidence *cpu = &cell->way[GS_ON_CPU];
-    work.cpu_seconds = is_known(cpu) ? by_priors(machine, work).cpu * power(cpu->estimate) : 0;
+    work.cpu_seconds = is_known(cpu) ? by_priors(machine, work).cpu * gs_power(cpu->estimate) : 0;
     for (int resident = 0; resident < 2; resident++) {
         const gs_evidence *gpu = &cell->way[GS_ON_GPU + resident];
-        work.gpu_factor[resident] = is_known(gpu) ? power(gpu->estimate) : 0;
+        work.gpu_factor[resident] = is_known(gpu) ? gs_power(gpu->estimate) : 0;
         work.measured[resident] = cpu->samples > 0 && gpu->samples > 1;
     }
     return work;
@@ -141,26 +131,31 @@ static gs_way way_of(const gs_work *work, bool on_gpu) {
     return !on_gpu ? GS_ON_CPU : gs_is_resident(work) ? GS_ON_GPU_RESIDENT : GS_ON_GPU;
 }
 
+static double trial_share(const gs_cell *cell, const gs_evidence *other, double slowness) {
+    if (other->samples == TRIAL_CALLS)
+        return TRIAL_SHARES[cell->trials < LAST_SHARE ? cell->trials + 1 : LAST_SHARE];
+    const double close = other->support > SUPPORT_OF_KIN ? CLOSE_BY_KIN : CLOSE_BY_PRIORS;
+    return TRIAL_SHARES[other->samples > 0 || slowness < close ? 0 : LAST_SHARE];
+}
+
 static bool trial_is_due(const gs_cell *cell, const gs_work *work, gs_times times, bool on_gpu) {
-    const gs_evidence *other = &cell->way[way_of(work, on_gpu)];
     const double usual = on_gpu ? times.cpu : times.gpu;
     const double tried = on_gpu ? times.gpu : times.cpu;
     if (cell->way[way_of(work, !on_gpu)].samples < TRIAL_CALLS) /* there is nothing to compare with yet */
         return false;
-    if (other->samples == TRIAL_CALLS) /* even between equals, changing route costs something */
-        return cell->spent * TRIAL_SHARES[cell->trials < LAST_SHARE ? cell->trials + 1 : LAST_SHARE] >=
-               TRIAL_CALLS * gs_larger(tried - usual, usual / 4);
-    bool close = other->samples > 0 ||
-                 tried < usual * (other->support > SUPPORT_OF_KIN ? CLOSE_BY_KIN : CLOSE_BY_PRIORS);
-    return cell->spent * TRIAL_SHARES[close ? 0 : LAST_SHARE] + (on_gpu ? 0 : FREE_CPU_TRIAL_SECONDS) >=
-           TRIAL_CALLS * (tried - usual);
+    /* Even between equals, changing route costs something. */
+    const double loss = TRIAL_CALLS * gs_larger(tried - usual, usual / 4) + (on_gpu ? 0 : WAKING_SECONDS);
+    return cell->spent * trial_share(cell, &cell->way[way_of(work, on_gpu)], tried / usual) >= loss;
 }
 
 gs_verdict gs_explore(gs_cell *cell, const gs_gpu_state *gpu, const gs_work *work, gs_verdict verdict) {
     bool on_gpu = verdict.action == GS_OFFLOAD;
-    /* Sending a matrix for one pass over it never wins. */
-    if (gpu->start_seconds > 0 || gpu->queue_seconds > 0 ||
-        (gs_is_level2(work->kind) && !gs_is_resident(work)))
+    /* Sending a matrix for one pass over it wins only where the CPU library is at fault, which must be seen.
+     */
+    const bool is_one_pass = gs_is_level2(work->kind) && !gs_is_resident(work);
+    if (is_one_pass && on_gpu && cell->way[GS_ON_CPU].samples < TRIAL_CALLS)
+        return (gs_verdict){.action = GS_STAY, .reason = GS_COPY_BOUND, .times = verdict.times};
+    if (gpu->start_seconds > 0 || gpu->queue_seconds > 0 || (is_one_pass && !on_gpu))
         return verdict;
     if (on_gpu != cell->was_on_gpu) {
         cell->was_on_gpu = on_gpu;
@@ -184,8 +179,9 @@ gs_verdict gs_explore(gs_cell *cell, const gs_gpu_state *gpu, const gs_work *wor
 }
 
 static float first_estimate(float guessed, double seconds, double prior, bool on_gpu) {
-    const float sample = logarithm(seconds / prior);
-    const double forgiven = on_gpu ? gs_larger(guessed, logarithm((seconds - COLD_SECONDS) / prior)) : sample;
+    const float sample = gs_logarithm(seconds / prior);
+    const double forgiven =
+        on_gpu ? gs_larger(guessed, gs_logarithm((seconds - COLD_SECONDS) / prior)) : sample;
     return (float)gs_smaller(sample, gs_smaller(forgiven, guessed + MOST_FIRST_RISE));
 }
 
@@ -193,11 +189,11 @@ static float first_estimate(float guessed, double seconds, double prior, bool on
  * it the stalls that keep coming. */
 static float later_estimate(gs_evidence *seen, float sample) {
     const float better = (float)gs_smaller(sample, seen->latest);
-    const double slowness = power(sample) / power(better);
+    const double slowness = gs_power(sample) / gs_power(better);
     const bool is_habit = slowness > STALL && seen->wary_calls > 0;
     seen->excess += (float)(EXCESS_WEIGHT * ((is_habit ? slowness - 1 : 0) - seen->excess));
     seen->wary_calls = slowness > STALL ? WARY_CALLS : seen->wary_calls - (seen->wary_calls > 0);
-    return logarithm(power(better) * (1 + seen->excess));
+    return gs_logarithm(gs_power(better) * (1 + seen->excess));
 }
 
 void gs_learn(gs_timing_history *history, gs_cell *cell, const gs_machine *machine, gs_work work, bool on_gpu,
@@ -205,14 +201,14 @@ void gs_learn(gs_timing_history *history, gs_cell *cell, const gs_machine *machi
     gs_evidence *seen = &cell->way[way_of(&work, on_gpu)];
     const gs_times priors = by_priors(machine, work);
     const double prior = on_gpu ? priors.gpu : priors.cpu;
-    const float sample = logarithm(seconds / prior);
+    const float sample = gs_logarithm(seconds / prior);
     const float before = seen->estimate;
     seen->estimate =
         seen->samples > 0 ? later_estimate(seen, sample) : first_estimate(before, seconds, prior, on_gpu);
     history->news += seen->samples < 2 || fabsf(seen->estimate - before) > NEWS;
     seen->latest = sample;
     seen->samples = seen->samples > 0 ? 2 : 1;
-    cell->spent += gs_smaller(seconds, 2 * prior * power(seen->estimate));
+    cell->spent += gs_smaller(seconds, 2 * prior * gs_power(seen->estimate));
 }
 
 void gs_forget_gpu(gs_timing_history *history) {

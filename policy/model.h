@@ -78,6 +78,7 @@ typedef struct {
 typedef struct {
     double cpu_flops[2];  /* as in gs_gpu_rates */
     double cpu_bandwidth; /* reading host memory */
+    int cpu_threads;
     gs_gpu_rates gpu;
     double link_bandwidth;                 /* between the program's memory and the GPU, staging included */
     double hash_bandwidth, scan_bandwidth; /* of the two proofs that cost anything */

@@ -7,8 +7,9 @@
 
 /* Starts as zeros. */
 typedef struct {
-    double until;    /* they spin; or would, had no call been diverted */
-    double credit;   /* seconds that diverted calls may take */
+    double until;  /* they spin; or would, had no call been diverted */
+    double credit; /* seconds that diverted calls may take */
+    double credit_until;
     unsigned trials; /* of the CPU that the credit would have covered */
 } gs_spinning;
 

@@ -53,16 +53,23 @@ static gs_times truth(const world *w, gs_work work) {
     return times;
 }
 
+static gs_cell *cell_of(world *w, gs_work work) {
+    return gs_cell_for(&w->history, gs_class_of(4 * (int)work.kind + (int)work.precision, &work));
+}
+
+static bool goes_to_gpu(world *w, gs_cell *cell, gs_work work) {
+    static const gs_rule automatic = {.mode = GS_MODE_AUTO, .may_reuse = true};
+    static const gs_gpu_state running = {0};
+    work = gs_correct(&w->history, cell, &w->believed, work);
+    return gs_explore(cell, &running, &work, gs_decide(&automatic, &w->believed, &running, &work)).action ==
+           GS_OFFLOAD;
+}
+
 /* Makes one call, and returns its time without the noise: a tenth always, and in some worlds a stall now and
  * then. */
 static double call(world *w, gs_work work) {
-    static const gs_rule automatic = {.mode = GS_MODE_AUTO};
-    static const gs_gpu_state running = {0};
-    gs_cell *cell = gs_cell_for(&w->history, gs_class_of(4 * (int)work.kind + (int)work.precision, &work));
-    gs_work corrected = gs_correct(&w->history, cell, &w->believed, work);
-    bool on_gpu =
-        gs_explore(cell, &running, &corrected, gs_decide(&automatic, &w->believed, &running, &corrected))
-            .action == GS_OFFLOAD;
+    gs_cell *cell = cell_of(w, work);
+    const bool on_gpu = goes_to_gpu(w, cell, work);
     double seconds = on_gpu ? truth(w, work).gpu : truth(w, work).cpu;
     double cold = on_gpu && cell->way[GS_ON_GPU].samples == 0 ? 0.05 : 0;
     gs_learn(&w->history, cell, &w->believed, work, on_gpu,
@@ -112,6 +119,85 @@ TEST(a_machine_that_is_not_is_learnt_in_a_few_calls) {
         check_all_shapes(new_world(&machines[0], &machines[i]), machines[i].name, 6, 1.05, 1.3);
         check_all_shapes(new_world(&machines[i], &machines[0]), machines[i].name, 6, 1.10, 1.6);
     }
+}
+
+/* Microseconds on an H200 beside 16 cores, from bench/automatic.py. */
+static const struct {
+    gs_work_kind kind;
+    gs_precision precision;
+    double n, cpu, gpu;
+} measured[] = {
+    {GS_PRODUCT, GS_D, 128, 69, 129},
+    {GS_PRODUCT, GS_D, 192, 124, 132},
+    {GS_PRODUCT, GS_D, 256, 293, 178},
+    {GS_PRODUCT, GS_D, 384, 527, 237},
+    {GS_PRODUCT, GS_D, 512, 943, 363},
+    {GS_PRODUCT, GS_D, 1024, 6698, 922},
+    {GS_PRODUCT, GS_S, 256, 156, 150},
+    {GS_PRODUCT, GS_S, 512, 617, 218},
+    {GS_PRODUCT, GS_S, 1024, 4250, 641},
+    {GS_FACTORISATION, GS_D, 192, 1319, 568},
+    {GS_FACTORISATION, GS_D, 512, 4157, 1393},
+    {GS_FACTORISATION, GS_D, 1024, 29780, 3233},
+    {GS_FACTORISATION, GS_S, 768, 4932, 1877},
+    {GS_HERMITIAN_VALUES, GS_D, 128, 1846, 1831},
+    {GS_HERMITIAN_VALUES, GS_D, 256, 10271, 2349},
+    {GS_HERMITIAN_VALUES, GS_S, 160, 2098, 1263},
+};
+
+/* Over as many calls of the better route. The CPU library's threads spin for longer than all of them take. */
+static double first_calls(world *w, gs_work work, double cpu, double gpu) {
+    enum { CALLS = 20 };
+    double total = 0;
+    bool spinning = false;
+    for (int i = 0; i < CALLS; i++) {
+        gs_cell *cell = cell_of(w, work);
+        const bool on_gpu = goes_to_gpu(w, cell, work);
+        const double seconds = (!on_gpu ? cpu : spinning ? 1.3 * gpu : gpu) * (1 + 0.1 * random_real());
+        gs_learn(&w->history, cell, &w->believed, work, on_gpu, seconds);
+        spinning |= !on_gpu;
+        total += seconds;
+    }
+    return total / CALLS / fmin(cpu, gpu);
+}
+
+/* Most of these shapes lie where the routes cross, so they lose more than the benchmark's do in the mean. */
+TEST(the_first_twenty_calls_lose_little_even_if_the_cpu_is_twice_as_fast_or_slow) {
+    for (int doublings = -1; doublings <= 1; doublings++) {
+        world *w = new_world(&machines[0], &machines[0]);
+        double sum = 0;
+        for (size_t i = 0; i < COUNT(measured); i++) {
+            const gs_work work =
+                work_of(measured[i].kind, measured[i].precision, measured[i].n, measured[i].n);
+            const double ratio =
+                first_calls(w, work, ldexp(1e-6 * measured[i].cpu, doublings), 1e-6 * measured[i].gpu);
+            if (ratio > 1.5)
+                fail_msg("shape %zu, CPU times 2^%d: %.2f", i, doublings, ratio);
+            sum += ratio;
+        }
+        if (sum > 1.12 * COUNT(measured))
+            fail_msg("CPU times 2^%d: %.3f in the mean", doublings, sum / COUNT(measured));
+    }
+}
+
+TEST(a_short_call_that_the_cpu_would_win_gets_there_in_time) {
+    const gs_work work = work_of(GS_PRODUCT, GS_D, 512, 512);
+    world *w = new_world(&machines[0], &machines[0]);
+    w->real.cpu_flops[1] *= 100;
+    w->real.cpu_bandwidth *= 100;
+    regret(w, work, 5000);
+    assert_true(w->on_gpu > 0);
+    assert_true(regret(w, work, 1000) < 1.05);
+}
+
+TEST(one_slow_gemv_sends_no_other_to_the_gpu) {
+    world *w = new_world(&machines[0], &machines[0]);
+    const gs_work slow = {GS_STREAMING, GS_D, 4e6, 1e3, 16e6, 8e3, .groups = 1};
+    const gs_work other = {GS_STREAMING, GS_D, 8e6, 2e3, 32e6, 16e3, .groups = 1};
+    for (int i = 0; i < 2; i++)
+        gs_learn(&w->history, cell_of(w, slow), &w->believed, slow, false, 0.01);
+    regret(w, other, 20);
+    assert_int_equal(w->on_gpu, 0);
 }
 
 TEST(slow_fp64_loses_its_calls_and_single_precision_keeps_them) {
@@ -216,6 +302,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_machine_that_is_as_it_seems_gets_the_better_route_at_once),
         cmocka_unit_test(a_machine_that_is_not_is_learnt_in_a_few_calls),
+        cmocka_unit_test(the_first_twenty_calls_lose_little_even_if_the_cpu_is_twice_as_fast_or_slow),
+        cmocka_unit_test(a_short_call_that_the_cpu_would_win_gets_there_in_time),
+        cmocka_unit_test(one_slow_gemv_sends_no_other_to_the_gpu),
         cmocka_unit_test(slow_fp64_loses_its_calls_and_single_precision_keeps_them),
         cmocka_unit_test(calls_that_never_repeat_a_size_learn_from_each_other),
         cmocka_unit_test(a_busy_gpu_loses_its_calls_at_once_and_wins_them_back),

@@ -26,6 +26,16 @@ TEST(it_stays_if_the_threads_are_asleep_again_before_the_next_long_call) {
     assert_int_equal(diversions(4, pass, 1), 0);
 }
 
+TEST(it_stays_once_the_long_calls_have_ended) {
+    for (int pause = 0; pause < 2; pause++) {
+        gs_spinning spinning = {0};
+        gs_avoid_spinning(&spinning, pass, 1);
+        for (int i = 0; i < 4; i++)
+            gs_avoid_spinning(&spinning, product, 1);
+        assert_int_equal(gs_avoid_spinning(&spinning, pass, 1 + pause).action, pause ? GS_STAY : GS_OFFLOAD);
+    }
+}
+
 TEST(a_trial_of_the_cpu_is_never_diverted_by_its_own_class) {
     assert_int_equal(diversions(100, (gs_verdict){GS_STAY, GS_TRIAL, .times = product.times}, 0.04), 0);
 }
@@ -54,6 +64,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_call_between_long_ones_follows_them_once_it_has_been_in_their_way),
         cmocka_unit_test(it_stays_if_the_threads_are_asleep_again_before_the_next_long_call),
+        cmocka_unit_test(it_stays_once_the_long_calls_have_ended),
         cmocka_unit_test(a_trial_of_the_cpu_is_never_diverted_by_its_own_class),
         cmocka_unit_test(a_short_call_still_gets_some_trials_of_the_cpu),
         cmocka_unit_test(diverted_calls_take_at_most_a_quarter_of_the_time_of_the_others_copies),
