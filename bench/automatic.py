@@ -103,13 +103,14 @@ SIZES = {
 }
 SHAPES = [f"{name}:{size}" for name, sizes in SIZES.items() for size in sizes.split()]
 PROGRAM = BUILD / "bench/bench_shapes"
-# One stall of the host can double a short series. So those shapes are timed in several processes, each of which
-# learns from nothing and has its own order, and the median process counts.
-PROCESSES = 3
-SHORT_MICROSECONDS = 1000
-# On a slow host, the shapes that a process has not reached by then are left out.
+# One stall of the host can double a series. So all but the longest shapes are timed in further processes, until most
+# of them agree, and the median counts. Each process learns from nothing, and has its own order.
+MOST_PROCESSES = 5
+LONG_MICROSECONDS = 4000
+AGREEMENT = 0.1
+# On a slow host, whatever has not been timed by then is left out.
 FIRST_PROCESS_SECONDS = 34
-ALL_SECONDS = 44
+ALL_SECONDS = 45
 
 
 class Timing(NamedTuple):
@@ -164,15 +165,30 @@ def time_process(shapes: Sequence[str], seed: int, deadline: float, raw: TextIO 
     return {shape: Timing(shape, *(means[shape, mode] for mode in ("cpu", "gpu", "auto"))) for shape in done}
 
 
+def median_of(timings: Sequence[Timing]) -> Timing:
+    """Of an even number, the worse in the middle."""
+    return sorted(timings, key=lambda timing: timing.ratio)[len(timings) // 2]
+
+
+def is_settled(timings: Sequence[Timing]) -> bool:
+    middle = median_of(timings)
+    if len(timings) == 1:
+        return middle.better > LONG_MICROSECONDS
+    return 2 * sum(abs(timing.ratio - middle.ratio) <= AGREEMENT for timing in timings) > len(timings)
+
+
 def time_shapes(raw: TextIO | None = None) -> list[Timing]:
     start = time.monotonic()
-    first = time_process(SHAPES, 0, start + FIRST_PROCESS_SECONDS, raw)
-    if not first:
+    found = {shape: [timing] for shape, timing in time_process(SHAPES, 0, start + FIRST_PROCESS_SECONDS, raw).items()}
+    if not found:
         sys.exit("no shape was timed")
-    short = [shape for shape, timing in first.items() if timing.better < SHORT_MICROSECONDS]
-    processes = [first, *(time_process(short, seed, start + ALL_SECONDS, raw) for seed in range(1, PROCESSES))]
-    repeats = [sorted((each[shape] for each in processes if shape in each), key=lambda t: t.ratio) for shape in first]
-    return [each[len(each) // 2] for each in repeats]
+    for seed in range(1, MOST_PROCESSES):
+        unsettled = [shape for shape, timings in found.items() if not is_settled(timings)]
+        if not unsettled or time.monotonic() > start + ALL_SECONDS:
+            break
+        for shape, timing in time_process(unsettled, seed, start + ALL_SECONDS, raw).items():
+            found[shape].append(timing)
+    return [median_of(timings) for timings in found.values()]
 
 
 def report(section: Section, timings: Sequence[Timing]) -> None:

@@ -12,14 +12,15 @@
 
 enum { CALLS = 20, LEAST_FORCED_CALLS = 2, SHAPES_AT_ONCE = 24 };
 
-/* A forced route learns nothing, so its series ends early once it has taken this long, or has lost by this
- * factor. */
-static const double ENOUGH_SECONDS = 0.015;
+/* A forced route learns nothing, so a few calls can stand for all. Both routes get this long to show which is
+ * the better, which then gets longer. */
+static const double PROBE_SECONDS = 0.004;
+static const double BETTER_SECONDS = 0.03;
+/* A series ends early once it has lost by this factor; auto's only if it has also taken this long. */
 static const double LOST_RATIO = 3;
-/* Auto's series ends early only if it has lost by that factor and taken this long. */
-static const double MOST_AUTO_SECONDS = 0.2;
+static const double LEAST_LOST_AUTO_SECONDS = 0.2;
 /* After a call, OpenBLAS's threads spin for 2^28 cycles, which slows the copies to the GPU. */
-static const double SPIN_SECONDS = 0.11;
+static const double SPIN_SECONDS = 0.14;
 
 typedef struct {
     const char *text;
@@ -88,14 +89,14 @@ static double warm_up(contest *c, const char *mode) {
     return time_series(c, "warm-up", 1, 0, INFINITY);
 }
 
-static double time_forced(contest *c, const char *mode, double rival) {
+static double time_forced(contest *c, const char *mode, double budget, double rival) {
     const double first = warm_up(c, mode);
-    if (first > LOST_RATIO * rival && first > ENOUGH_SECONDS) {
+    if (first > LOST_RATIO * rival && first > BETTER_SECONDS) {
         printf("%s %s 0 %.3f\n", c->text, mode, 1e6 * first);
         return first;
     }
     set_option("MODE", mode); /* the first call after this is slower, as it is in auto */
-    return time_series(c, mode, LEAST_FORCED_CALLS, ENOUGH_SECONDS, rival);
+    return time_series(c, mode, LEAST_FORCED_CALLS, budget, rival);
 }
 
 static void let_threads_sleep(void) {
@@ -104,29 +105,30 @@ static void let_threads_sleep(void) {
         nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * seconds)}, NULL);
 }
 
-/* Auto starts as the better route did. Only auto learns, so the forced calls tell it nothing. */
-static void time_auto(contest *c) {
-    if (c->gpu < c->cpu) {
-        let_threads_sleep();
-        warm_up(c, "gpu");
-    } else if (CALLS * c->cpu < ENOUGH_SECONDS) {
-        time_forced(c, "cpu", c->gpu); /* again, since a host drifts by more than short calls differ */
-    } else {
-        warm_up(c, "cpu");
-    }
+/* Auto directly follows the better route, since a host drifts by more than they differ. Only auto learns, so
+ * the forced calls tell it nothing. */
+static void race(contest *c, const char *better) {
+    const double call = time_forced(c, better, BETTER_SECONDS, INFINITY);
     set_option("MODE", "auto");
-    time_series(c, "auto", 1, fmax(MOST_AUTO_SECONDS, LOST_RATIO * CALLS * fmin(c->cpu, c->gpu)), INFINITY);
+    time_series(c, "auto", 1, fmax(LEAST_LOST_AUTO_SECONDS, LOST_RATIO * CALLS * call), INFINITY);
 }
 
-/* The GPU has all its turns first, while the CPU library's threads sleep. */
+/* The GPU's calls are kept together, so that the CPU library's threads must seldom be waited for. */
 static void time_all(contest *first, const contest *end) {
     let_threads_sleep();
     for (contest *c = first; c < end; c++)
-        c->gpu = time_forced(c, "gpu", INFINITY);
-    for (contest *c = first; c < end; c++)
-        c->cpu = time_forced(c, "cpu", c->gpu);
-    for (contest *c = first; c < end; c++)
-        time_auto(c);
+        c->gpu = time_forced(c, "gpu", PROBE_SECONDS, INFINITY);
+    for (contest *c = first; c < end; c++) {
+        c->cpu = time_forced(c, "cpu", PROBE_SECONDS, c->gpu);
+        if (c->cpu <= c->gpu)
+            race(c, "cpu");
+    }
+    for (contest *c = first; c < end; c++) {
+        if (c->cpu <= c->gpu)
+            continue;
+        let_threads_sleep();
+        race(c, "gpu");
+    }
 }
 
 static void measure(char **texts, int count) {

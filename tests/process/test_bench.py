@@ -79,7 +79,7 @@ def test_every_shape_is_a_valid_call(monkeypatch):
 
     shapes = [f"{name}:12x12x4" + "x3" * ("batch" in name) for name in SIZES]
     result = run(BUILD / "bench/bench_shapes", *shapes, OPENBLAS_NUM_THREADS=1)
-    assert [line.split()[0] for line in result.stdout.splitlines() if " auto " in line] == shapes
+    assert {line.split()[0] for line in result.stdout.splitlines() if " auto " in line} == set(shapes)
     for name in SIZES:
         assert result.counts(name.split("-")[0])["gpu_calls"] > 0, name
 
