@@ -165,18 +165,19 @@ static double first_calls(world *w, gs_work work, double cpu, double gpu) {
 TEST(the_first_twenty_calls_lose_little_even_if_the_cpu_is_twice_as_fast_or_slow) {
     for (int doublings = -1; doublings <= 1; doublings++) {
         world *w = new_world(&machines[0], &machines[0]);
-        double sum = 0;
-        for (size_t i = 0; i < COUNT(measured); i++) {
+        const size_t shapes = COUNT(measured);
+        double mean = 0;
+        for (size_t i = 0; i < shapes; i++) {
             const gs_work work =
                 work_of(measured[i].kind, measured[i].precision, measured[i].n, measured[i].n);
             const double ratio =
                 first_calls(w, work, ldexp(1e-6 * measured[i].cpu, doublings), 1e-6 * measured[i].gpu);
             if (ratio > 1.5)
                 fail_msg("shape %zu, CPU times 2^%d: %.2f", i, doublings, ratio);
-            sum += ratio;
+            mean += ratio / (double)shapes;
         }
-        if (sum > 1.12 * COUNT(measured))
-            fail_msg("CPU times 2^%d: %.3f in the mean", doublings, sum / COUNT(measured));
+        if (mean > 1.12)
+            fail_msg("CPU times 2^%d: %.3f in the mean", doublings, mean);
     }
 }
 
