@@ -11,6 +11,10 @@
 
 enum { A, S, U, VT };
 
+/* A part of a matrix below this many epsilons of the rest would have singular values with two digits at best.
+ */
+static const double STEEP_GRADE = 256;
+
 /* gesdd's arguments are gesvd's, with one job for both sides. */
 static gs_gesvd_args arguments_of(const gs_call *call) {
     if (gs_family_of(call->routine) == GS_GESVD)
@@ -148,6 +152,26 @@ gs_svd gs_dev_svd(gs_job *job, gs_view a, gs_view values, bool with_vectors) {
     return svd;
 }
 
+static double largest_in(gs_job *job, gs_view matrix) {
+    const gs_column_sizes *column = gs_measure(job, matrix, gs_diagonals_of(GS_FULL, true));
+    double largest = 0;
+    for (int64_t j = 0; column && j < matrix.cols; j++)
+        largest = gs_larger(largest, column[j].whole);
+    return largest;
+}
+
+/* Where the last quarter of the columns or rows is tiny, LAPACK finds the small values to many more digits
+ * than its error bound promises, and some programs rely on that. */
+static void require_no_steep_grade(gs_job *job, gs_view a) {
+    const int64_t first = gs_min(a.rows, a.cols) * 3 / 4;
+    const double tiny = STEEP_GRADE * gs_call_epsilon(job->call) * largest_in(job, a);
+    for (int by_rows = 0; by_rows < 2 && isfinite(tiny); by_rows++) {
+        const double last =
+            largest_in(job, by_rows ? gs_view_rows(a, first, a.rows) : gs_view_columns(a, first, a.cols));
+        gs_require(job, last == 0 || last >= tiny, GS_UNSUPPORTED);
+    }
+}
+
 /* Where the vectors of job `side` go: to their own operand, or over the first of A. */
 static gs_view target_of(gs_job *job, const gs_tile *tile, int side, char wanted) {
     const int64_t count = job->call->size[GS_K];
@@ -163,6 +187,7 @@ static void launch(gs_job *job, const gs_tile *tile) {
     const gs_gesvd_args x = arguments_of(job->call);
     const char wanted[] = {x.jobu, x.jobvt};
     const bool wide = tile->view[A].rows < tile->view[A].cols;
+    require_no_steep_grade(job, tile->view[A]);
     const gs_svd svd = gs_dev_svd(job, tile->view[A], tile->view[S], wanted[0] != 'N' || wanted[1] != 'N');
     for (int side = 0; side < 2; side++) {
         if (wanted[side] == 'N')

@@ -130,6 +130,23 @@ TEST(every_singular_value_is_right_to_rounding_at_any_condition) {
     }
 }
 
+TEST(the_small_values_of_a_steeply_graded_matrix_keep_lapacks_digits) {
+    enum { N = 20 };
+    for (int by_rows = 0; by_rows < 2; by_rows++) {
+        FOR_EACH_PRECISION(p) {
+            matrix a = matrix_random(*p, N, N, 0);
+            for (int i = 0; i < N; i++) {
+                const matrix line = by_rows ? matrix_block(&a, i, 0, 1, N) : matrix_block(&a, 0, i, N, 1);
+                rescale(&line, pow(epsilon(*p), 1.5 * i / N));
+            }
+            lapack_call call = lapack_new((lapack_case){"gesvd", "SS", N, N, 0}, *p, &a);
+            assert_left_to_cpu(&call, "unsupported");
+            lapack_free(&call);
+            matrix_free(&a);
+        }
+    }
+}
+
 static long cuda_calls_for(spectrum s, const char *job) {
     matrix a = with_singular_values(s, 'd', 40);
     lapack_call call = lapack_new((lapack_case){"gesdd", job, 40, 40, 0}, 'd', &a);
@@ -157,6 +174,7 @@ int main(void) {
         cmocka_unit_test(nearly_singular_matrices_lose_no_digits),
         cmocka_unit_test(a_nearly_singular_matrix_loses_no_digits_at_any_ordinary_scale),
         cmocka_unit_test(every_singular_value_is_right_to_rounding_at_any_condition),
+        cmocka_unit_test(the_small_values_of_a_steeply_graded_matrix_keep_lapacks_digits),
         cmocka_unit_test(a_matrix_of_low_rank_needs_no_more_steps_than_its_other_values_do),
         cmocka_unit_test(zero_rows_and_columns_still_get_orthogonal_vectors),
     };
