@@ -110,7 +110,7 @@ LONG_MICROSECONDS = 4000
 AGREEMENT = 0.1
 # On a slow host, whatever has not been timed by then is left out.
 FIRST_PROCESS_SECONDS = 34
-ALL_SECONDS = 45
+ALL_SECONDS = 65
 
 
 class Timing(NamedTuple):
