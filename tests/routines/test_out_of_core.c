@@ -1,4 +1,5 @@
-/* Factorisations, solves and inverses that do not fit in GPU memory. The parent never starts CUDA. */
+/* Factorisations, solves and inverses that do not fit in GPU memory. The parent never starts CUDA.
+ * Usage: test_out_of_core [ORDER [PRECISIONS]] */
 #include "tests/support/child.h"
 #include "tests/support/faults.h"
 #include "tests/support/lapack.h"
@@ -7,6 +8,7 @@
 #include <fenv.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { STOPPED_WITH_DAMAGE = 70 };
@@ -22,6 +24,7 @@ static const char BLOCK_ON_CPU[] = "leaves a block to the CPU library";
 
 /* The real cuSOLVER takes megabytes for the smallest block. */
 static int n;
+static const char *precisions;
 
 /* Half of a square matrix. Returns the bytes. */
 static long limit_for(char precision) {
@@ -39,9 +42,8 @@ static void in_child(void (*body)(long), long argument) {
 }
 
 static void in_all_precisions(void (*body)(long)) {
-    FOR_EACH_PRECISION(p) {
+    for (const char *p = precisions; *p; p++)
         in_child(body, *p);
-    }
 }
 
 static traced_call assert_solved_in_blocks(lapack_call *call) {
@@ -473,9 +475,10 @@ TEST(the_call_is_completed_wherever_the_gpu_fails) {
     assert_true(stops < nth * samples / 4);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     prepare_for_faults();
-    n = gpu_is_fake() ? 640 : 3200;
+    n = count > 1 ? (int)strtol(arguments[1], NULL, 10) : gpu_is_fake() ? 640 : 3200;
+    precisions = count > 2 ? arguments[2] : PRECISIONS;
     if (!gpu_is_fake())
         unsetenv("OPENBLAS_NUM_THREADS");
     const struct CMUnitTest tests[] = {
