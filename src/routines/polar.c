@@ -100,7 +100,7 @@ static bool norm_is_within(gs_job *job, gs_view square, double bound) {
     return is_within;
 }
 
-/* These two need I - X* X in `gram`. Rounding alone gives that a norm of about half the root of n epsilons.
+/* These three need I - X* X in `gram`. Rounding alone gives that a norm of about half the root of n epsilons.
  */
 static bool is_unitary(const iteration *it) {
     return norm_is_within(it->job, it->gram,
@@ -113,32 +113,40 @@ static bool leaves_only_noise(const iteration *it) {
     return norm_is_within(it->job, it->spare, it->growth * NOISE * gs_call_epsilon(it->job->call));
 }
 
-static bool iterate(iteration *it) {
+static int64_t count_values_left(const iteration *it) {
+    const gs_column_sizes *column = gs_measure(it->job, it->gram, gs_diagonals_of(GS_FULL, true));
+    double trace = 0.5;
+    for (int64_t j = 0; column && j < it->gram.cols; j++)
+        trace += column[j].diagonal;
+    return trace < (double)it->gram.cols ? (int64_t)trace : 0;
+}
+
+static gs_polar iterate(iteration *it) {
     for (double depth = FIRST_DEPTH;; depth *= DEEPENING) { // NOLINT(cert-flp30-c): powers of two
         const double deepest = it->growth * LEAST_VALUE * gs_call_epsilon(it->job->call);
         const bool is_last = deepest > SHALLOW * depth;
         converge_from(it, is_last ? deepest : depth);
         form_gram(it, 1, -1);
         if (is_unitary(it))
-            return true;
+            return (gs_polar){.is_unitary = true};
         if (is_last || leaves_only_noise(it))
-            return false;
+            return (gs_polar){.nullity = count_values_left(it)};
     }
 }
 
-bool gs_dev_polar(gs_job *job, gs_view a, gs_view x, gs_view h) {
+gs_polar gs_dev_polar(gs_job *job, gs_view a, gs_view x, gs_view h) {
     const gs_scalar half = gs_call_scalar(job->call, 0.5);
     const gs_scalar zero = gs_call_scalar(job->call, 0);
     const size_t mark = gs_scratch_mark(job);
     iteration it = {job, x, gs_scratch_matrix(job, a.rows, a.cols), h, .growth = 1};
     gs_copy(job, GS_OP_NONE, a, x);
     normalise(&it);
-    const bool unitary = iterate(&it);
+    const gs_polar found = iterate(&it);
     if (it.x.data != x.data)
         gs_copy(job, GS_OP_NONE, it.x, x);
     gs_scratch_rewind(job, mark);
     GS_BLAS(her2k, job, CUBLAS_FILL_MODE_LOWER, gs_cublas_op(gs_adjoint(job)), a.cols, a.rows, &half, x.data,
             x.ld, a.data, a.ld, &zero, h.data, h.ld);
     gs_complete_hermitian(job, h, GS_LOWER);
-    return unitary;
+    return found;
 }

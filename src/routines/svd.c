@@ -15,6 +15,10 @@ enum { A, S, U, VT };
  */
 static const double STEEP_GRADE = 256;
 
+/* Rounding in H can leave a zero at 16 epsilons of the largest value, which NumPy's pinv would invert. So
+ * those that the iteration has found to be noise are lowered to this many. */
+static const double NULL_VALUE = 0.125;
+
 /* gesdd's arguments are gesvd's, with one job for both sides. */
 static gs_gesvd_args arguments_of(const gs_call *call) {
     if (gs_family_of(call->routine) == GS_GESVD)
@@ -85,8 +89,8 @@ static double flops(const gs_call *call) {
 
 /* H's ascending eigenvalues give the descending singular values, in `values` and on the host. Rounding can
  * make one that is nearly zero negative; `signs` gets which. NULL if the job has ended. */
-static const void *take_magnitudes(gs_job *job, const void *eigenvalues, gs_view values, gs_view vectors,
-                                   void *signs) {
+static const void *take_magnitudes(gs_job *job, const void *eigenvalues, int64_t nullity, gs_view values,
+                                   gs_view vectors, void *signs) {
     const gs_call *call = job->call;
     const size_t bytes = (size_t)(values.rows * values.element);
     void *magnitudes = gs_host_scratch(job, bytes);
@@ -97,7 +101,10 @@ static const void *take_magnitudes(gs_job *job, const void *eigenvalues, gs_view
         order[j] =
             -gs_get_real(call, eigenvalues, low) > gs_get_real(call, eigenvalues, high) ? low++ : high--;
         const double value = gs_get_real(call, eigenvalues, order[j]);
-        gs_set_real(call, magnitudes, j, fabs(value));
+        const double most = j < values.rows - nullity
+                                ? INFINITY
+                                : NULL_VALUE * gs_call_epsilon(call) * gs_get_real(call, magnitudes, 0);
+        gs_set_real(call, magnitudes, j, gs_smaller(fabs(value), most));
         gs_set_real(call, signs, j, value < 0 ? -1 : 1);
     }
     gs_job_write(job, values.data, magnitudes, bytes);
@@ -124,13 +131,13 @@ static void decompose_square(gs_job *job, gs_view a, gs_view values, const gs_sv
     const gs_sketch sketch = gs_sketch_of(job, a);
     const gs_view v = with_vectors ? svd->v : (gs_view){0};
     void *signs = gs_host_scratch(job, (size_t)(values.rows * values.element));
-    const bool is_unitary = gs_dev_polar(job, a, svd->u, svd->v);
+    const gs_polar polar = gs_dev_polar(job, a, svd->u, svd->v);
     const void *eigenvalues =
         gs_dev_syevd(job, svd->v, gs_guard(job, svd->v, GS_FINITE), values, with_vectors);
-    const void *magnitudes = take_magnitudes(job, eigenvalues, values, v, signs);
+    const void *magnitudes = take_magnitudes(job, eigenvalues, polar.nullity, values, v, signs);
     if (with_vectors) {
         gs_dev_matmul(job, GS_OP_NONE, svd->u, GS_OP_NONE, v, a);
-        if (!is_unitary)
+        if (!polar.is_unitary)
             complete_basis(job, a, signs);
         gs_dev_dgmm(job, GS_RIGHT, signs, a, svd->u);
     }

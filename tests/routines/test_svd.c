@@ -130,6 +130,31 @@ TEST(every_singular_value_is_right_to_rounding_at_any_condition) {
     }
 }
 
+/* NumPy's pinv inverts whatever exceeds 4.5 epsilons of the largest. */
+TEST(the_zero_of_a_graph_laplacian_stays_below_one_epsilon) {
+    enum { N = 200 };
+    for (int round = 0; round < 8; round++) {
+        matrix a = zeros(PRECISIONS[round % 4], N, N);
+        for (int j = 0; j < N; j++) {
+            for (int i = 0; i < j; i++) {
+                const int edge = i == j - 1 || random_below(round < 4 ? 2 : 500) == 0;
+                matrix_set(&a, i, j, -edge);
+                matrix_set(&a, j, i, -edge);
+                matrix_set(&a, i, i, matrix_get(&a, i, i) + edge);
+                matrix_set(&a, j, j, matrix_get(&a, j, j) + edge);
+            }
+        }
+        lapack_call call =
+            lapack_new((lapack_case){"gesdd", round % 3 ? "S" : "N", N, N, 0}, a.precision, &a);
+        assert_solved_on_gpu(&call);
+        const double unit = epsilon(a.precision) * creal(matrix_get(&call.operand[W], 0, 0));
+        assert_true(creal(matrix_get(&call.operand[W], N - 1, 0)) < unit);
+        assert_true(creal(matrix_get(&call.operand[W], N - 2, 0)) > 100 * unit);
+        lapack_free(&call);
+        matrix_free(&a);
+    }
+}
+
 TEST(the_small_values_of_a_steeply_graded_matrix_keep_lapacks_digits) {
     enum { N = 20 };
     for (int by_rows = 0; by_rows < 2; by_rows++) {
@@ -175,6 +200,7 @@ int main(void) {
         cmocka_unit_test(a_nearly_singular_matrix_loses_no_digits_at_any_ordinary_scale),
         cmocka_unit_test(every_singular_value_is_right_to_rounding_at_any_condition),
         cmocka_unit_test(the_small_values_of_a_steeply_graded_matrix_keep_lapacks_digits),
+        cmocka_unit_test(the_zero_of_a_graph_laplacian_stays_below_one_epsilon),
         cmocka_unit_test(a_matrix_of_low_rank_needs_no_more_steps_than_its_other_values_do),
         cmocka_unit_test(zero_rows_and_columns_still_get_orthogonal_vectors),
     };
