@@ -18,6 +18,8 @@ static const double ITEM_SECONDS =
     1e-6; /* for a call that takes OpenBLAS's lock, however many threads there are */
 static const double SCALAPACK_SHARE = 0.6; /* of LAPACK's speed on as many cores */
 static const double GATHERING_RATE = 2e9;  /* one rank receiving and unpacking */
+/* Times n^3: the SVD's iteration on a middling spectrum, which it needs even for the values alone. */
+static const double POLAR_FLOPS = 120;
 static const double UNHIDDEN_SHARE = 0.25; /* of the shorter of kernels and copies, in a pipeline */
 
 /* A route takes flops / (rate * share) + columns * column, where the rate is that on large products and a
@@ -129,6 +131,10 @@ gs_times gs_predict(const gs_machine *machine, const gs_work *work) {
                           ? gs_larger(1, gs_smaller(times.cpu / reading, MOST_SLOWNESS))
                           : 1;
     times.copies *= slowness;
+    if (work->kind == GS_SINGULAR_VALUES)
+        times.kernel =
+            gs_larger(times.kernel, POLAR_FLOPS * (gs_is_complex(work->precision) ? 4 : 1) * work->columns *
+                                        work->columns * work->columns / machine->gpu.flops[wide]);
     times.kernel += work->columns * kinds[work->kind].gpu.column;
     double proofs = slowness * work->bytes_hashed / machine->hash_bandwidth +
                     work->bytes_scanned / machine->scan_bandwidth;
