@@ -22,6 +22,7 @@ static const double SHALLOW = 0x1p-6;
  * that may be left behind if a gap parts it from the rest. */
 static const double LEAST_VALUE = 0.25;
 static const double NOISE = 2;
+static const double NOISE_GROWTH = 1.0 / 16; /* for each root of n, from the first steps' own rounding */
 
 /* Enough to find one singular value that is three times as large as many thousand others. */
 enum { POWER_STEPS = 6 };
@@ -109,8 +110,9 @@ static bool is_unitary(const iteration *it) {
 
 /* The values that have reached 1 vanish from X (I - X* X). */
 static bool leaves_only_noise(const iteration *it) {
+    const double noise = NOISE + NOISE_GROWTH * __builtin_sqrt((double)it->x.rows);
     gs_dev_matmul(it->job, GS_OP_NONE, it->x, GS_OP_NONE, it->gram, it->spare);
-    return norm_is_within(it->job, it->spare, it->growth * NOISE * gs_call_epsilon(it->job->call));
+    return norm_is_within(it->job, it->spare, it->growth * noise * gs_call_epsilon(it->job->call));
 }
 
 static int64_t count_values_left(const iteration *it) {
