@@ -1,13 +1,18 @@
 /* B = alpha op(A) B and B = alpha inverse(op(A)) B, or the same from the right, for a triangular A. A tile's
  * sum may reach outside its span of B, to blocks that earlier tiles have left beside it. */
 #include "src/exec/scratch.h"
+#include "src/host/sweep.h"
 #include "src/routines/product.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdatomic.h>
 
 /* Room for a product holds this share of B's lines, rounded up, which is at least a usual tile's. */
 enum { ROOM_SHARE = 16, ROOM_ALIGNMENT = 512 };
+
+/* Each element of a long diagonal is on a page of its own, so threads share it, in runs of this many. */
+enum { DIAGONAL_RUN = 256, LEAST_RUNS_TO_SHARE = 8 };
 
 static gs_reason describe(gs_call *call) {
     const gs_trmm_args *x = &call->args.trmm;
@@ -39,22 +44,40 @@ static double flops(const gs_call *call) {
     return gs_product_flops(call) / 2;
 }
 
-/* Libraries divide by the diagonal in different ways, which shows only at the ends of the range. */
-static gs_reason check_diagonal(gs_call *call) {
+typedef struct {
+    const gs_call *call;
+    atomic_bool *is_extreme;
+} diagonal_scan;
+
+static void scan_diagonal(const void *context, int64_t run) {
+    const diagonal_scan *scan = context;
+    const gs_call *call = scan->call;
     const gs_operand *a = &call->operand[0];
     const bool wide = gs_is_double(gs_call_precision(call));
     const bool is_complex = gs_call_is_complex(call);
     const double limit = is_complex ? (wide ? 0x1p-500 : 0x1p-60)
                          : wide     ? DBL_MIN
                                     : FLT_MIN; /* complex division squares it */
-    for (int64_t j = 0; j < a->cols && !call->unit_diagonal; j++) {
+    for (int64_t j = run * DIAGONAL_RUN; j < gs_min(a->cols, (run + 1) * DIAGONAL_RUN); j++) {
         const char *element = a->data + j * (a->ld + 1) * a->element;
         double size =
             fabs(gs_get_real(call, element, 0)) + (is_complex ? fabs(gs_get_real(call, element, 1)) : 0);
         if (!(size >= limit && size <= 1 / limit))
-            return GS_SPECIAL_VALUES;
+            *scan->is_extreme = true;
     }
-    return GS_OK;
+}
+
+/* Libraries divide by the diagonal in different ways, which shows only at the ends of the range. */
+static gs_reason check_diagonal(gs_call *call) {
+    atomic_bool is_extreme = false;
+    const diagonal_scan scan = {call, &is_extreme};
+    const int64_t runs = call->unit_diagonal ? 0 : gs_divide_up(call->operand[0].cols, DIAGONAL_RUN);
+    if (runs >= LEAST_RUNS_TO_SHARE)
+        gs_sweep(call->threads, scan_diagonal, &scan, runs);
+    else
+        for (int64_t run = 0; run < runs; run++)
+            scan_diagonal(&scan, run);
+    return is_extreme ? GS_SPECIAL_VALUES : GS_OK;
 }
 
 /* A tile's sum runs over the triangle on the diagonal, over a rectangle beside that, or over both. */

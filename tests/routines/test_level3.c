@@ -159,8 +159,9 @@ TEST(a_special_value_on_the_diagonal_leaves_trsm_to_the_cpu) {
     for (const char *precision = PRECISIONS; *precision; precision++) {
         const double specials[] = {0, NAN, INFINITY, strchr("dz", *precision) ? 1e-310 : 1e-40};
         for (size_t i = 0; i < COUNT(specials); i++) {
-            product p = random_level3(TRSM, *precision, random_convention(), random_below(12), 0, 10, 30);
-            int at = random_below(30);
+            const int order = *precision == 's' && i == 0 ? 2100 : 30; /* threads share a long diagonal */
+            product p = random_level3(TRSM, *precision, random_convention(), random_below(12), 0, 10, order);
+            int at = order - 1 - random_below(30);
             matrix_set(&p.a, at, at, specials[i]);
             check_level3(TRSM, &p);
             assert_ran_on_cpu("special_values");
