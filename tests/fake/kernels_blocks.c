@@ -113,7 +113,7 @@ void fake_solve_sylvester_wave(const void *queued) {
 
 void fake_factor_signed_panel(const void *queued) {
     const arguments given = reached(queued);
-    gs_signed_corner corner;
+    gs_signed_corner corner = {0};
     gs_factor_signed_panel(given.matrix, &corner);
     spoil("signed_lu", &given.matrix, 'L');
 }

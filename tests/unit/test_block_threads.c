@@ -12,6 +12,7 @@ static _Thread_local int thread;
 
 #include "src/device/block_columns.h"
 #include "src/device/block_ldl.h"
+#include "src/device/block_signed_lu.h"
 #include "src/device/block_sylvester.h"
 
 enum { MOST_THREADS = 5, N = 45 };
@@ -50,6 +51,7 @@ typedef struct {
     matrix a, panels;
     int64_t integers[N + 1];
     gs_column_lengths lengths[N];
+    gs_signed_corner corner;
 } memory;
 
 typedef void kernel(memory *);
@@ -122,6 +124,10 @@ static void choose(memory *m) {
                                          m->lengths, .count = GS_CHOICE_PANEL});
 }
 
+static void factor_with_signs(memory *m) {
+    gs_factor_signed_panel(whole(&m->a), &m->corner);
+}
+
 /* The last cell of X, which is in the panels, with A for both sides. */
 static void solve_cell(memory *m) {
     const int64_t starts[] = {0, is_complex(m->a.precision) ? N - 1 : N - 2, N};
@@ -144,6 +150,10 @@ TEST(a_choice_of_columns) {
     assert_threads_change_nothing(choose, N);
 }
 
+TEST(a_panel_of_an_lu_with_signs) {
+    assert_threads_change_nothing(factor_with_signs, 0);
+}
+
 TEST(a_cell_of_a_sylvester_equation) {
     assert_threads_change_nothing(solve_cell, N);
 }
@@ -152,6 +162,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_panel_of_an_indefinite_matrix),
         cmocka_unit_test(a_choice_of_columns),
+        cmocka_unit_test(a_panel_of_an_lu_with_signs),
         cmocka_unit_test(a_cell_of_a_sylvester_equation),
     };
     return cmocka_run_group_tests_name("block_threads", tests, NULL, NULL);
