@@ -28,7 +28,7 @@ int64_t gs_cholesky_qr_width(const gs_job *job, gs_view a) {
 
 /* By Gershgorin's discs, its eigenvalues are then within a half of 1. */
 static bool is_near_identity(gs_job *job, gs_view gram) {
-    const gs_column_sizes *column = gs_measure(job, gram, gs_diagonals_of(GS_FULL, true));
+    const gs_column_sizes *column = gs_column_sizes_of(job, gram, gs_diagonals_of(GS_FULL, true));
     bool is_near = column != NULL;
     for (int64_t j = 0; is_near && j < gram.cols; j++)
         is_near = fabs(column[j].diagonal - 1) + column[j].sum - column[j].diagonal <= 0.5;

@@ -16,7 +16,7 @@ double gs_pivot_noise(const gs_call *call, int64_t steps) {
     return noise < MOST_NOISE ? noise : MOST_NOISE;
 }
 
-const gs_column_sizes *gs_measure(gs_job *job, gs_view matrix, gs_diagonals part) {
+const gs_column_sizes *gs_column_sizes_of(gs_job *job, gs_view matrix, gs_diagonals part) {
     const size_t bytes = (size_t)matrix.cols * sizeof(gs_column_sizes);
     const size_t mark = gs_scratch_mark(job);
     gs_column_sizes *measured = gs_scratch(job, bytes);
@@ -40,7 +40,7 @@ static gs_reason judge_pivot(gs_column_sizes column, gs_guard_test test, double 
 }
 
 const gs_column_sizes *gs_guard_part(gs_job *job, gs_view matrix, gs_diagonals part, gs_guard_test test) {
-    const gs_column_sizes *column = gs_measure(job, matrix, part);
+    const gs_column_sizes *column = gs_column_sizes_of(job, matrix, part);
     if (!column)
         return NULL;
     const double largest = gs_largest_safe(job->call);

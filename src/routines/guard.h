@@ -14,7 +14,7 @@ typedef enum {
 } gs_guard_test;
 
 /* The sizes of the columns, once the job's stream has got there; NULL if the job has ended. */
-const gs_column_sizes *gs_measure(gs_job *job, gs_view matrix, gs_diagonals part);
+const gs_column_sizes *gs_column_sizes_of(gs_job *job, gs_view matrix, gs_diagonals part);
 
 /* Waits for the job's stream, and ends the job unless `part` of `matrix` passes. Returns the sizes of its
  * columns; NULL if the job has ended. */

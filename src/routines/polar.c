@@ -45,7 +45,7 @@ static void form_gram(const iteration *it, double a, double b) {
 
 /* 1 if the job has ended. */
 static double one_norm(gs_job *job, gs_view matrix) {
-    const gs_column_sizes *column = gs_measure(job, matrix, gs_diagonals_of(GS_FULL, true));
+    const gs_column_sizes *column = gs_column_sizes_of(job, matrix, gs_diagonals_of(GS_FULL, true));
     double norm = column ? 0 : 1;
     for (int64_t j = 0; column && j < matrix.cols; j++)
         norm = gs_larger(norm, column[j].sum);
@@ -116,7 +116,7 @@ static bool leaves_only_noise(const iteration *it) {
 }
 
 static int64_t count_values_left(const iteration *it) {
-    const gs_column_sizes *column = gs_measure(it->job, it->gram, gs_diagonals_of(GS_FULL, true));
+    const gs_column_sizes *column = gs_column_sizes_of(it->job, it->gram, gs_diagonals_of(GS_FULL, true));
     double trace = 0.5;
     for (int64_t j = 0; column && j < it->gram.cols; j++)
         trace += column[j].diagonal;

@@ -160,7 +160,7 @@ gs_svd gs_dev_svd(gs_job *job, gs_view a, gs_view values, bool with_vectors) {
 }
 
 static double largest_in(gs_job *job, gs_view matrix) {
-    const gs_column_sizes *column = gs_measure(job, matrix, gs_diagonals_of(GS_FULL, true));
+    const gs_column_sizes *column = gs_column_sizes_of(job, matrix, gs_diagonals_of(GS_FULL, true));
     double largest = 0;
     for (int64_t j = 0; column && j < matrix.cols; j++)
         largest = gs_larger(largest, column[j].whole);
