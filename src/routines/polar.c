@@ -101,7 +101,7 @@ static bool norm_is_within(gs_job *job, gs_view square, double bound) {
     return is_within;
 }
 
-/* These three need I - X* X in `gram`. Rounding alone gives that a norm of about half the root of n epsilons.
+/* These four need I - X* X in `gram`. Rounding alone gives that a norm of about half the root of n epsilons.
  */
 static bool is_unitary(const iteration *it) {
     return norm_is_within(it->job, it->gram,
@@ -121,6 +121,15 @@ static int64_t count_values_left(const iteration *it) {
     for (int64_t j = 0; column && j < it->gram.cols; j++)
         trace += column[j].diagonal;
     return trace < (double)it->gram.cols ? (int64_t)trace : 0;
+}
+
+/* A last step, as a correction. It is exact where X should have only ones and zeros, as for a diagonal
+ * matrix. */
+static void polish(const iteration *it, gs_view result) {
+    const gs_view from = it->x.data == result.data ? it->spare : it->x;
+    gs_copy(it->job, GS_OP_NONE, it->x, it->spare);
+    gs_dev_gemm(it->job, gs_call_scalar(it->job->call, 0.5), GS_OP_NONE, from, GS_OP_NONE, it->gram,
+                gs_call_scalar(it->job->call, 1), result);
 }
 
 static gs_polar iterate(iteration *it) {
@@ -144,8 +153,7 @@ gs_polar gs_dev_polar(gs_job *job, gs_view a, gs_view x, gs_view h) {
     gs_copy(job, GS_OP_NONE, a, x);
     normalise(&it);
     const gs_polar found = iterate(&it);
-    if (it.x.data != x.data)
-        gs_copy(job, GS_OP_NONE, it.x, x);
+    polish(&it, x);
     gs_scratch_rewind(job, mark);
     GS_BLAS(her2k, job, CUBLAS_FILL_MODE_LOWER, gs_cublas_op(gs_adjoint(job)), a.cols, a.rows, &half, x.data,
             x.ld, a.data, a.ld, &zero, h.data, h.ld);

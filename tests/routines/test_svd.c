@@ -130,6 +130,22 @@ TEST(every_singular_value_is_right_to_rounding_at_any_condition) {
     }
 }
 
+TEST(the_singular_values_of_a_selection_are_exactly_one_and_zero) {
+    for (int n = 3; n < 40; n += 9) {
+        FOR_EACH_PRECISION(p) {
+            matrix a = zeros(*p, n, n);
+            for (int j = 0; j < n - 1; j++)
+                matrix_set(&a, j + 1, j, j % 2 ? 1 : -1);
+            lapack_call call = lapack_new((lapack_case){"gesdd", "N", n, n, 0}, *p, &a);
+            assert_solved_on_gpu(&call);
+            for (int j = 0; j < n; j++)
+                assert_true(creal(matrix_get(&call.operand[W], j, 0)) == (j < n - 1));
+            lapack_free(&call);
+            matrix_free(&a);
+        }
+    }
+}
+
 /* NumPy's pinv inverts whatever exceeds 4.5 epsilons of the largest. */
 TEST(the_zero_of_a_graph_laplacian_stays_below_one_epsilon) {
     enum { N = 200 };
@@ -201,6 +217,7 @@ int main(void) {
         cmocka_unit_test(every_singular_value_is_right_to_rounding_at_any_condition),
         cmocka_unit_test(the_small_values_of_a_steeply_graded_matrix_keep_lapacks_digits),
         cmocka_unit_test(the_zero_of_a_graph_laplacian_stays_below_one_epsilon),
+        cmocka_unit_test(the_singular_values_of_a_selection_are_exactly_one_and_zero),
         cmocka_unit_test(a_matrix_of_low_rank_needs_no_more_steps_than_its_other_values_do),
         cmocka_unit_test(zero_rows_and_columns_still_get_orthogonal_vectors),
     };
