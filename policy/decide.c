@@ -16,8 +16,9 @@ static const double AFFORDABLE_SHARE = 0.02;
 static const double LEAST_SAVINGS = 0.05;
 /* The driver starts one process after another. With its exit, each of 16 ranks costs a job up to 0.35 s. */
 static const double SECONDS_IN_LINE = 0.2;
-/* A call that comes after a pause finds threads and GPU asleep, and can take twice the usual latency. Of a
- * saving that this would use up, only this share counts towards a start. */
+/* A call can take twice the usual latency. After a pause it finds threads and GPU asleep, and can be late by
+ * as much as this. Of a saving that would be used up, only a share counts towards a start. */
+static const double WAKING_SECONDS = 0.6e-3;
 static const double DOUBTFUL_SHARE = 0.125;
 /* Beside a CPU library that computes on every core, the start takes this many times as long, and the
  * library's calls nearly so. */
@@ -63,9 +64,13 @@ double gs_start_stake(int ranks, int threads) {
     return ranks * GS_EXIT_SECONDS + (ranks - 1) * SECONDS_IN_LINE + GS_START_SECONDS / threads;
 }
 
-double gs_missed_saving(gs_work_kind kind, gs_times times) {
+/* A doubtful saving must outrun what the program can afford to lose meanwhile, or any that runs long enough
+ * would start CUDA for it. */
+double gs_missed_saving(gs_work_kind kind, gs_times times, double pause_seconds) {
     const double saving = times.cpu - times.gpu;
-    return gs_larger(saving - 2 * gs_least_gpu_seconds(kind), DOUBTFUL_SHARE * saving);
+    const double delay = gs_larger(2 * gs_least_gpu_seconds(kind), gs_smaller(pause_seconds, WAKING_SECONDS));
+    return gs_larger(saving - delay,
+                     gs_larger(0, DOUBTFUL_SHARE * saving - AFFORDABLE_SHARE * pause_seconds));
 }
 
 double gs_savings_to_start(double stake_seconds, double age_seconds) {

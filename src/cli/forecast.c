@@ -116,7 +116,8 @@ void gs_add_process(gs_forecast *forecast, const gs_target *target, const gs_pro
         gain.gpu_seconds += moved.seconds;
         if (saving > 0) {
             const gs_times times = {.cpu = work.cpu_seconds, .gpu = moved.seconds / moved.calls};
-            gain.counted_seconds += moved.calls * gs_missed_saving(work.kind, times);
+            const double pause = gs_larger(0, wall / moved.calls - work.cpu_seconds);
+            gain.counted_seconds += moved.calls * gs_missed_saving(work.kind, times, pause);
             gain.weight += saving;
             gain.call_seconds += saving * work.cpu_seconds;
             gain.call_saving += saving * saving / moved.calls;

@@ -231,7 +231,7 @@ static void choose_and_run(gs_routing *routing, gs_call *call, bool rounds_to_ne
         return;
     call->threads = gs_thread_limit(call->binding->get_threads);
     if (verdict.action != GS_OFFLOAD)
-        gs_note_missed_call(call, gs_missed_saving(routing->work.kind, verdict.times));
+        gs_note_missed_call(call, verdict.times);
     follow(routing, &request, call, &rule, verdict);
 }
 

@@ -15,7 +15,7 @@ bool gs_library_fills_cores(const gs_call *call);
 gs_gpu_state gs_gpu_state_for(const gs_call *call);
 
 /* Notes a call that stays on the CPU only because the GPU does not run. */
-void gs_note_missed_call(const gs_call *call, double saving);
+void gs_note_missed_call(const gs_call *call, gs_times predicted);
 
 /* Starts what `call` and all missed calls need, and has their kernels loaded. Tells why the call cannot use
  * the GPU yet, and leaves `signals` held. */
