@@ -1,6 +1,6 @@
 /* The scaled Newton-Schulz iteration. A step X (a I + b X* X) keeps the singular vectors, and takes each
  * value x in [0, 1] to a x + b x^3, which is nearer to 1. It needs only products, which a GPU does so much
- * faster than factorisations that it beats QDWH with five times as many steps. */
+ * faster than factorisations that its many steps take less time than cuSOLVER's polar method. */
 #include "src/routines/polar.h"
 
 #include "src/exec/scratch.h"
