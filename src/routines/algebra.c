@@ -11,6 +11,12 @@ void gs_dev_gemm(gs_job *job, gs_scalar alpha, gs_op op_a, gs_view a, gs_op op_b
             gs_op_turns(op_a) ? a.rows : a.cols, &alpha, a.data, a.ld, b.data, b.ld, &beta, c.data, c.ld);
 }
 
+void gs_dev_herk(gs_job *job, double alpha, gs_op op, gs_view a, double beta, gs_view c, gs_part part) {
+    const gs_scalar scalars[] = {gs_call_scalar(job->call, alpha), gs_call_scalar(job->call, beta)};
+    GS_BLAS(herk, job, gs_cublas_fill(part), gs_cublas_op(op), c.rows, gs_op_turns(op) ? a.rows : a.cols,
+            &scalars[0], a.data, a.ld, &scalars[1], c.data, c.ld);
+}
+
 void gs_dev_trmm(gs_job *job, gs_scalar alpha, gs_triangle triangle, gs_view b, gs_view c) {
     GS_BLAS(trmm, job, gs_cublas_side(triangle.side), gs_cublas_fill(triangle.part),
             gs_cublas_op(triangle.op), gs_cublas_diagonal(triangle.unit_diagonal), b.rows, b.cols, &alpha,

@@ -23,6 +23,9 @@ static inline cublasDiagType_t gs_cublas_diagonal(bool unit) {
 void gs_dev_gemm(gs_job *job, gs_scalar alpha, gs_op op_a, gs_view a, gs_op op_b, gs_view b, gs_scalar beta,
                  gs_view c);
 
+/* `part` of c = alpha op(a) op(a)* + beta c, where op is none or the adjoint */
+void gs_dev_herk(gs_job *job, double alpha, gs_op op, gs_view a, double beta, gs_view c, gs_part part);
+
 /* One triangle of a square, and how it is applied. */
 typedef struct {
     gs_view square;

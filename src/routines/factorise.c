@@ -128,8 +128,6 @@ const int64_t *gs_dev_getrf(gs_job *job, gs_view a) {
 }
 
 static void potrf(gs_job *job, gs_view a) {
-    const gs_scalar minus_one = gs_call_scalar(job->call, -1);
-    const gs_scalar one = gs_call_scalar(job->call, 1);
     const size_t mark = gs_scratch_mark(job);
     const int64_t done = take_head(job, a, GS_SINGULAR);
     const gs_view rest = trailing(a, done);
@@ -137,8 +135,7 @@ static void potrf(gs_job *job, gs_view a) {
     if (done > 0) {
         gs_dev_trtrs(job, (gs_triangle){job->head->factors, GS_LOWER, gs_adjoint(job), GS_RIGHT, false},
                      below);
-        GS_BLAS(herk, job, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, rest.rows, done, &minus_one, below.data,
-                below.ld, &one, rest.data, rest.ld);
+        gs_dev_herk(job, -1, GS_OP_NONE, below, 1, rest, GS_LOWER);
     }
     gs_require(job, gs_info_is_zero(job, gs_queue_potrf(job, rest)), GS_SINGULAR);
     gs_scratch_rewind(job, mark);

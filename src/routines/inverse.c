@@ -104,13 +104,10 @@ static void finish_getri(const gs_job *job) {
 static void potri(gs_job *job, const gs_tile *tile) {
     const gs_view a = tile->view[0];
     const gs_part part = job->call->operand[0].part;
-    const gs_scalar one = gs_call_scalar(job->call, 1);
-    const gs_scalar zero = gs_call_scalar(job->call, 0);
     gs_guard_triangle(job, a, part, false);
     const gs_system system = gs_cholesky_system(job, a, part);
     const gs_view x = invert(job, (gs_triangle){a, part, .side = part == GS_UPPER ? GS_LEFT : GS_RIGHT});
-    GS_BLAS(herk, job, gs_cublas_fill(part), gs_cublas_op(part == GS_UPPER ? GS_OP_NONE : gs_adjoint(job)),
-            a.rows, a.rows, &one, x.data, x.ld, &zero, a.data, a.ld);
+    gs_dev_herk(job, 1, part == GS_UPPER ? GS_OP_NONE : gs_adjoint(job), x, 0, a, part);
     gs_complete_hermitian(job, a, part);
     gs_guard(job, a, GS_FINITE);
     gs_check_inverse(job, &system, a);

@@ -35,11 +35,8 @@ typedef struct {
 
 /* gram = a I + b X* X */
 static void form_gram(const iteration *it, double a, double b) {
-    const gs_scalar alpha = gs_call_scalar(it->job->call, b);
-    const gs_scalar one = gs_call_scalar(it->job->call, 1);
     gs_fill(it->job, it->gram, gs_diagonals_of(GS_LOWER, true), a);
-    GS_BLAS(herk, it->job, CUBLAS_FILL_MODE_LOWER, gs_cublas_op(gs_adjoint(it->job)), it->x.cols, it->x.rows,
-            &alpha, it->x.data, it->x.ld, &one, it->gram.data, it->gram.ld);
+    gs_dev_herk(it->job, b, gs_adjoint(it->job), it->x, 1, it->gram, GS_LOWER);
     gs_reflect(it->job, it->gram, it->gram, (gs_block){0, it->gram.rows, 0, it->gram.cols}, GS_LOWER, true);
 }
 
