@@ -164,6 +164,7 @@ static void gelsd(gs_job *job, const gs_tile *tile) {
     const gs_view head = gs_view_rows(b, 0, job->call->size[GS_K]);
     const bool wide = a.rows < a.cols;
     gs_guard(job, gs_view_rows(b, 0, a.rows), GS_INPUT);
+    gs_guard(job, a, GS_INPUT);
     const gs_svd svd = gs_dev_svd(job, a, tile->view[S], true);
     int64_t *rank = gs_host_scratch(job, sizeof *rank);
     void *values = gs_fetch(job, tile->view[S]);

@@ -148,7 +148,6 @@ static void decompose_square(gs_job *job, gs_view a, gs_view values, const gs_sv
 gs_svd gs_dev_svd(gs_job *job, gs_view a, gs_view values, bool with_vectors) {
     const int64_t n = values.rows;
     gs_svd svd = {.u = gs_scratch_matrix(job, n, n), .v = gs_scratch_matrix(job, n, n)};
-    gs_guard(job, a, GS_INPUT);
     if (a.rows != a.cols) {
         const gs_view tall = a.rows > a.cols ? a : gs_copy_of(job, gs_adjoint(job), a);
         svd.q = gs_dev_geqrf(job, tall, gs_scratch_matrix(job, n, 1));
@@ -159,24 +158,24 @@ gs_svd gs_dev_svd(gs_job *job, gs_view a, gs_view values, bool with_vectors) {
     return svd;
 }
 
-static double largest_in(gs_job *job, gs_view matrix) {
-    const gs_column_sizes *column = gs_column_sizes_of(job, matrix, gs_diagonals_of(GS_FULL, true));
+/* 0 if the job has ended. */
+static double largest_in(const gs_column_sizes *column, int64_t from, int64_t to) {
     double largest = 0;
-    for (int64_t j = 0; column && j < matrix.cols; j++)
+    for (int64_t j = from; column && j < to; j++)
         largest = gs_larger(largest, column[j].whole);
     return largest;
 }
 
 /* Where the last quarter of the columns or rows is tiny, LAPACK finds the small values to many more digits
  * than its error bound promises, and some programs rely on that. */
-static void require_no_steep_grade(gs_job *job, gs_view a) {
+static void require_no_steep_grade(gs_job *job, gs_view a, const gs_column_sizes *column) {
     const int64_t first = gs_min(a.rows, a.cols) * 3 / 4;
-    const double tiny = STEEP_GRADE * gs_call_epsilon(job->call) * largest_in(job, a);
-    for (int by_rows = 0; by_rows < 2 && isfinite(tiny); by_rows++) {
-        const double last =
-            largest_in(job, by_rows ? gs_view_rows(a, first, a.rows) : gs_view_columns(a, first, a.cols));
-        gs_require(job, last == 0 || last >= tiny, GS_UNSUPPORTED);
-    }
+    const double tiny = STEEP_GRADE * gs_call_epsilon(job->call) * largest_in(column, 0, a.cols);
+    const gs_column_sizes *bottom =
+        gs_column_sizes_of(job, gs_view_rows(a, first, a.rows), gs_diagonals_of(GS_FULL, true));
+    const double last[] = {largest_in(column, first, a.cols), largest_in(bottom, 0, a.cols)};
+    for (int i = 0; i < 2; i++)
+        gs_require(job, last[i] == 0 || last[i] >= tiny, GS_UNSUPPORTED);
 }
 
 /* Where the vectors of job `side` go: to their own operand, or over the first of A. */
@@ -194,7 +193,7 @@ static void launch(gs_job *job, const gs_tile *tile) {
     const gs_gesvd_args x = arguments_of(job->call);
     const char wanted[] = {x.jobu, x.jobvt};
     const bool wide = tile->view[A].rows < tile->view[A].cols;
-    require_no_steep_grade(job, tile->view[A]);
+    require_no_steep_grade(job, tile->view[A], gs_guard(job, tile->view[A], GS_INPUT));
     const gs_svd svd = gs_dev_svd(job, tile->view[A], tile->view[S], wanted[0] != 'N' || wanted[1] != 'N');
     for (int side = 0; side < 2; side++) {
         if (wanted[side] == 'N')

@@ -9,8 +9,8 @@ typedef struct {
     gs_view u, v;
 } gs_svd;
 
-/* Guards and destroys `a`, and checks the result. Without `with_vectors`, only the values are sure to be set.
- */
+/* Destroys `a`, which has passed the guard as GS_INPUT, and checks the result. Without `with_vectors`, only
+ * the values are sure to be set. */
 gs_svd gs_dev_svd(gs_job *job, gs_view a, gs_view values, bool with_vectors);
 
 /* The operations of that, with vectors. */
