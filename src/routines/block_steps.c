@@ -1,7 +1,7 @@
 #include "src/routines/block_steps.h"
 
-#include "src/exec/scratch.h"
 #include "src/routines/guard.h"
+#include "src/routines/inverse.h"
 #include "src/routines/lapack.h"
 #include "src/routines/system.h"
 
@@ -27,13 +27,8 @@ static void apply_triangle(gs_job *job, const gs_tile *tile) {
 }
 
 static void trtri(gs_job *job, const gs_tile *tile) {
-    const gs_view a = tile->view[0];
     const gs_part part = job->call->operand[0].part;
-    const gs_view x = gs_scratch_matrix(job, a.rows, a.cols);
-    gs_guard_triangle(job, a, part, false);
-    gs_set_identity(job, x);
-    gs_checked_trsm(job, (gs_triangle){a, part, .side = GS_RIGHT}, x);
-    gs_job_deliver(job, 0, x, part);
+    gs_job_deliver(job, 0, gs_dev_trtri(job, (gs_triangle){tile->view[0], part, .side = GS_RIGHT}), part);
 }
 
 static void lauum(gs_job *job, const gs_tile *tile) {

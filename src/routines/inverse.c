@@ -1,4 +1,6 @@
 /* Inverses of a triangle, and from the factors of a matrix, as solves with the identity. */
+#include "src/routines/inverse.h"
+
 #include "src/routines/lapack.h"
 #include "src/routines/ldl.h"
 #include "src/routines/solver.h"
@@ -130,6 +132,15 @@ static void sytri(gs_job *job, const gs_tile *tile) {
     gs_permute(job, a, order, false);
 }
 
+gs_view gs_dev_trtri(gs_job *job, gs_triangle triangle) {
+    gs_guard_triangle(job, triangle.square, triangle.part, triangle.unit_diagonal);
+    const gs_system system = gs_triangular_system(job, triangle);
+    const gs_view x = invert(job, triangle);
+    gs_guard(job, x, GS_FINITE);
+    gs_check_inverse(job, &system, x);
+    return x;
+}
+
 static void trtri(gs_job *job, const gs_tile *tile) {
     const gs_part part = job->call->operand[0].part;
     const int64_t n = job->call->size[GS_N];
@@ -139,12 +150,7 @@ static void trtri(gs_job *job, const gs_tile *tile) {
     const gs_view square = unit ? gs_scratch_matrix(job, n, n) : tile->view[0];
     if (unit)
         gs_copy(job, GS_OP_NONE, tile->view[0], gs_view_block(square, stored));
-    gs_guard_triangle(job, square, part, unit);
-    const gs_system system =
-        gs_triangular_system(job, (gs_triangle){square, part, .side = GS_LEFT, .unit_diagonal = unit});
-    const gs_view x = invert(job, system.factor[0]);
-    gs_guard(job, x, GS_FINITE);
-    gs_check_inverse(job, &system, x);
+    const gs_view x = gs_dev_trtri(job, (gs_triangle){square, part, .side = GS_LEFT, .unit_diagonal = unit});
     gs_job_deliver(job, 0, gs_view_block(x, stored), part);
 }
 
