@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -18,12 +19,20 @@ enum { SHORT = 88, LONG = 1024, OPTIONS_DRAWN = 2, FAULT_CAME_LATE = 50, WAS_HAL
 
 static const int64_t SECOND = 1000000000;
 static _Atomic int64_t skipped_nanoseconds;
+static _Atomic int64_t stopped_at; /* unless this is 0, the clock moves only by skipping */
 
 int clock_gettime(clockid_t clock_id, struct timespec *tp) {
     const int status = (int)syscall(SYS_clock_gettime, clock_id, tp);
-    const int64_t nanoseconds = tp->tv_nsec + skipped_nanoseconds;
-    *tp = (struct timespec){tp->tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
+    const int64_t stopped = stopped_at;
+    const int64_t nanoseconds = (stopped ? stopped : tp->tv_sec * SECOND + tp->tv_nsec) + skipped_nanoseconds;
+    *tp = (struct timespec){nanoseconds / SECOND, nanoseconds % SECOND};
     return status;
+}
+
+static void stop_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    stopped_at = now.tv_sec * SECOND + now.tv_nsec - skipped_nanoseconds;
 }
 
 /* The handler below interrupts only the CPU library's arithmetic, so it may call anything. */
@@ -238,6 +247,47 @@ TEST(a_start_loads_the_kernels_of_all_calls_that_it_came_too_late_for) {
     assert_int_equal(run_in_child(miss_calls, 0), 0);
 }
 
+static nlink_t thread_links(void) {
+    struct stat tasks;
+    assert_int_equal(stat("/proc/self/task", &tasks), 0);
+    return tasks.st_nlink;
+}
+
+static struct {
+    double seconds, pause;
+    bool starts_cuda;
+} const LOOPS[] = {
+    {0.6e-3, 0, true},    {0.6e-3, 3e-3, false}, /* as in a small neural network */
+    {0.6e-3, 0.1, false}, {5e-3, 3e-3, true},    {5e-3, 0.1, true},
+};
+
+/* The product is predicted to take about 0.25 ms on the GPU. A start shows by its thread. */
+static void repeat_short_call(long loop) {
+    enum { MOST_CALLS = 4000 };
+    begin();
+    hold_start(true);
+    product p = plain_gemm('d', 128, 128, 128, 0);
+    const nlink_t before = thread_links();
+    stop_clock();
+    for (int i = 0; i < MOST_CALLS && thread_links() == before; i++) {
+        set_trap(&p.c, LOOPS[loop].seconds, NULL);
+        families[GEMM].routine(SHIM, &p);
+        skipped_nanoseconds += (int64_t)(LOOPS[loop].pause * 1e9);
+    }
+    stopped_at = 0;
+    assert_ran_on_cpu("not_started");
+    assert_int_equal(thread_links() > before, LOOPS[loop].starts_cuda);
+    hold_start(false);
+    product_free(&p);
+}
+
+TEST(short_calls_start_cuda_only_if_they_follow_each_other_closely) {
+    if (allowed_cores() == 1) /* a call would give way to the start, by a clock that stands still */
+        skip();
+    for (size_t loop = 0; loop < sizeof LOOPS / sizeof *LOOPS; loop++)
+        assert_int_equal(run_in_child(repeat_short_call, (long)loop), 0);
+}
+
 /* Calls of a tenth of a second, none of which would wait by itself, while the start is held up. */
 static void keep_calling(long unused) {
     (void)unused;
@@ -308,6 +358,7 @@ int main(void) {
         cmocka_unit_test(the_cpu_redoes_a_product_that_the_gpu_took_over_and_left_half_written),
         cmocka_unit_test(the_cpu_finishes_the_call_if_the_start_is_slow),
         cmocka_unit_test(a_start_loads_the_kernels_of_all_calls_that_it_came_too_late_for),
+        cmocka_unit_test(short_calls_start_cuda_only_if_they_follow_each_other_closely),
         cmocka_unit_test(calls_give_way_to_a_start_only_if_it_has_no_core_and_only_for_its_usual_time),
         cmocka_unit_test(an_eager_start_warms_up_every_kind_of_work),
         cmocka_unit_test(a_fault_in_the_warm_up_harms_no_real_call),
