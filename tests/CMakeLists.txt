@@ -36,8 +36,8 @@ set_target_properties(test_start PROPERTIES ENABLE_EXPORTS ON) # for its clock, 
 add_test(NAME staleness_without_tracking COMMAND test_staleness denied)
 # One takes the GPU's memory, and the other measures it.
 set_tests_properties(full_gpu soak PROPERTIES RUN_SERIAL ON)
-set_tests_properties(lost_gpu memory neighbour one_gpu_lost passing_faults queues start start_faults PROPERTIES
-  ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/fake)
+set_tests_properties(lost_gpu memory neighbour one_gpu_lost out_of_core_faults passing_faults queues start
+  start_faults PROPERTIES ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/fake)
 # Its calls in auto mode wait only milliseconds for a worker, which another suite could keep off the cores.
 set_tests_properties(cache PROPERTIES RUN_SERIAL TRUE)
 

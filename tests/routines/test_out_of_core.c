@@ -4,14 +4,13 @@
 #include "tests/support/faults.h"
 #include "tests/support/lapack.h"
 #include "tests/support/lapack_ratios.h"
+#include "tests/support/out_of_core.h"
 
 #include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { STOPPED_WITH_DAMAGE = 70 };
 
 #ifdef __SANITIZE_ADDRESS__ /* which pads every frame */
 enum { SMALL_STACK = 256 << 10 };
@@ -20,26 +19,10 @@ enum { SMALL_STACK = 32 << 10 };
 #endif
 
 static const char IN_BLOCKS[] = "does not fit in GPU memory, and runs in blocks of up to";
-static const char BLOCK_ON_CPU[] = "leaves a block to the CPU library";
 
 /* The real cuSOLVER takes megabytes for the smallest block. */
 static int n;
 static const char *precisions;
-
-/* Half of a square matrix. Returns the bytes. */
-static long limit_for(char precision) {
-    const long kibibytes = (long)n * n * (long)element_size(precision) / 2 >> 10;
-    char text[32];
-    snprintf(text, sizeof text, "%ldK", kibibytes);
-    lapack_set_option("memory", text);
-    alarm(900);
-    return kibibytes << 10;
-}
-
-static void in_child(void (*body)(long), long argument) {
-    clear_trace();
-    assert_int_equal(run_in_child(body, argument), 0);
-}
 
 static void in_all_precisions(void (*body)(long)) {
     for (const char *p = precisions; *p; p++)
@@ -52,17 +35,6 @@ static traced_call assert_solved_in_blocks(lapack_call *call) {
     assert_int_equal(count_logged(IN_BLOCKS), 1);
     assert_int_equal(count_logged("route=gpu"), 1);
     return traced;
-}
-
-/* Together they take every sort of step. False past the last. */
-static bool nth_driver(long nth, lapack_case *found) {
-    const lapack_case drivers[] = {
-        {"gesv", "", 0, n, 3},    {"getri", "", 0, n, 0},      {"posv", "U", 0, n, 3},
-        {"posv", "L", 0, n, 3},   {"potri", "L", 0, n, 0},     {"potri", "U", 0, n, 0},
-        {"trtri", "UU", 0, n, 0}, {"gels", "N", n, n - 40, 3}, {"orgqr", "", n, n, n - 70},
-    };
-    *found = drivers[(size_t)nth % COUNT(drivers)];
-    return (size_t)nth < COUNT(drivers);
 }
 
 static void solve_every_case(long precision) {
@@ -82,7 +54,7 @@ static void solve_every_case(long precision) {
         {"ormqr", "RC", n, n, half + 1}, {"gels", "N", n, n - 41, 40}, {"gels", "C", n, n - 41, 40},
     };
     // clang-format on
-    const long limit = limit_for((char)precision);
+    const long limit = limit_to_half((char)precision, n);
     for (size_t i = 0; i < COUNT(cases); i++) {
         lapack_call call = lapack_new(cases[i], (char)precision, NULL);
         lapack_call expected = lapack_expected(&call);
@@ -102,7 +74,7 @@ TEST(every_family_runs_in_blocks_within_the_limit) {
 }
 
 static void solve_hard_inputs(long precision) {
-    limit_for((char)precision);
+    limit_to_half((char)precision, n);
     const double condition = 1e9;
     matrix definite = conditioned_sample((char)precision, n, n, condition, true);
     matrix rough = general_sample(ROUGH_KERNEL, (char)precision, n, n);
@@ -142,9 +114,9 @@ static void assert_forwarded_whole(lapack_call *call, const char *reason) {
 static void forward_special_values(long precision) {
     const bool is_double = epsilon((char)precision) < 1e-10;
     const double specials[] = {NAN, -INFINITY, is_double ? 1e200 : 1e25};
-    limit_for((char)precision);
+    limit_to_half((char)precision, n);
     lapack_case wanted;
-    for (long nth = 0; nth_driver(nth, &wanted); nth++) {
+    for (long nth = 0; nth_driver_in_blocks(nth, n, &wanted); nth++) {
         const bool has_b = wanted.k == 3;
         for (operand_name which = A; which <= (has_b ? B : A); which++) {
             lapack_call call = lapack_new(wanted, (char)precision, NULL);
@@ -178,7 +150,7 @@ static void give_defect(const matrix *a, defect sort, int line, int model) {
 
 static void forward_singular_matrices(long precision) {
     const char p = (char)precision;
-    limit_for(p);
+    limit_to_half(p, n);
     for (defect sort = ZERO_ROW; sort <= EQUAL_COLUMNS; sort++) {
         const lapack_case cases[] = {
             {"getrf", "", n, n + 40, 0}, {"gesv", "", 0, n, 2}, {"gels", "N", n, n, 2}};
@@ -211,7 +183,7 @@ TEST(zero_and_repeated_lines_give_the_cpu_librarys_result) {
 }
 
 static void factor_a_tall_matrix_with_equal_rows(long precision) {
-    limit_for((char)precision);
+    limit_to_half((char)precision, n);
     matrix a = matrix_random((char)precision, n + 40, n, 0);
     give_defect(&a, EQUAL_ROWS, n - 1, 0);
     give_defect(&a, ZERO_ROW, 1, 0);
@@ -243,7 +215,7 @@ static void assert_stopped_at(lapack_case wanted, const matrix *source, int info
  * too. */
 static void meet_a_zero_pivot(long precision) {
     const char p = (char)precision;
-    limit_for(p);
+    limit_to_half(p, n);
     for (int first = 1; first < n; first += n / 3 + 20) {
         lapack_call call;
         matrix a = matrix_random(p, n, n, 0);
@@ -283,7 +255,7 @@ TEST(info_counts_from_the_whole_matrix) {
 }
 
 static void refuse_a_bad_pivot(long precision) {
-    limit_for((char)precision);
+    limit_to_half((char)precision, n);
     lapack_call call = lapack_new((lapack_case){"getrs", "N", 0, n, 1}, (char)precision, NULL);
     lapack_integers(&call, PIVOTS)[3] = n + 1; /* which lies in B's padding or its spare column */
     assert_string_equal(lapack_offer(&call).reason, "invalid_arguments");
@@ -347,7 +319,7 @@ static void *call_with_traps(void *call) {
 }
 
 static void call_on_a_small_stack(long precision) {
-    limit_for((char)precision);
+    limit_to_half((char)precision, n);
     lapack_set_option("route", "getrf=gpu");
     lapack_call call = lapack_new((lapack_case){"getrf", "", n, n, 0}, (char)precision, NULL);
     lapack_call before = lapack_copy(&call);
@@ -372,10 +344,10 @@ TEST(the_threads_state_is_kept_and_a_small_stack_is_enough) {
 
 /* TF32 would fail the residuals on a real GPU. */
 static void solve_under_tf32(long precision) {
-    limit_for((char)precision);
+    limit_to_half((char)precision, n);
     lapack_set_option("math", "tf32");
     lapack_case wanted;
-    for (long nth = 0; nth_driver(nth, &wanted); nth++) {
+    for (long nth = 0; nth_driver_in_blocks(nth, n, &wanted); nth++) {
         lapack_call call = lapack_new(wanted, (char)precision, NULL);
         assert_solved_in_blocks(&call);
         lapack_free(&call);
@@ -385,94 +357,6 @@ static void solve_under_tf32(long precision) {
 
 TEST(the_products_between_blocks_keep_full_precision) {
     in_child(solve_under_tf32, 's');
-}
-
-/* Whatever the route, the result is right. Returns where it ran. */
-static traced_call solve_copy(const lapack_call *original) {
-    lapack_call call = lapack_copy(original);
-    clear_trace();
-    const traced_call traced = lapack_offer(&call);
-    assert_solved(original, &call);
-    lapack_free(&call);
-    return traced;
-}
-
-static void spoil_blocks(long precision) {
-    const struct {
-        lapack_case wanted;
-        const char *spoilt;
-    } cases[] = {
-        {{"gesv", "", 0, n, 2}, "getrf:a:element"},      {{"getrf", "", n, n, 0}, "trsm:a:element"},
-        {{"posv", "U", 0, n, 2}, "potrf:a:element"},     {{"potrf", "L", 0, n, 0}, "trsm:a:element"},
-        {{"getri", "", 0, n, 0}, "trsm:a:element"},      {{"potri", "L", 0, n, 0}, "trmm:a:element"},
-        {{"trtri", "LU", 0, n, 0}, "trsm:a:element"},    {{"gels", "N", n, n - 9, 2}, "geqrf:a:element"},
-        {{"geqrf", "", n, n, 0}, "ormqr:right:element"}, {{"orgqr", "", n, n, n}, "orgqr:a:element"},
-    };
-    limit_for((char)precision);
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        setenv("FAKE_GPU_SPOIL", cases[i].spoilt, 1);
-        lapack_call call = lapack_new(cases[i].wanted, (char)precision, NULL);
-        assert_string_equal(solve_copy(&call).reason, "check_failed");
-        assert_true(count_logged(BLOCK_ON_CPU) > 0);
-        lapack_free(&call);
-    }
-}
-
-TEST(the_cpu_library_redoes_a_block_that_fails_its_check) {
-    if (!gpu_is_fake())
-        skip();
-    in_all_precisions(spoil_blocks);
-}
-
-static lapack_call doomed;
-static enum { ONCE, FOR_GOOD, CROWDED } fault;
-
-/* How many CUDA calls it takes, in memory that the children share. */
-static long *length;
-
-/* At the `nth` CUDA call, or at none. */
-static void fail_at(long nth) {
-    solve_new(case_of_family(GS_GETRF, 'd', 1));
-    limit_for(doomed.precision);
-    const long before = gpu_counts().calls;
-    if (fault == CROWDED)
-        DRIVER(fake_gpu_crowd)(nth, 50);
-    else
-        DRIVER(fake_gpu_fail)(nth, fault == FOR_GOOD);
-    const traced_call traced = solve_copy(&doomed);
-    if (nth == 0) {
-        assert_string_equal(traced.reason, "none");
-        *length = gpu_counts().calls - before;
-    }
-}
-
-/* A product that runs in blocks by itself has the window of any level 3 call. */
-TEST(the_call_is_completed_wherever_the_gpu_fails) {
-    if (!gpu_is_fake())
-        skip();
-    const long samples = wants_all_faults() ? 100 : 3;
-    const int order = n;
-    int stops = 0;
-    long nth = 0;
-    length = memory_shared_with_children(sizeof *length);
-    for (lapack_case wanted; nth_driver(nth, &wanted); nth++) {
-        n = wanted.m > 0 ? order : order / 3; /* the checks of QR need the room */
-        nth_driver(nth, &wanted);
-        doomed = lapack_new(wanted, wanted.m == 0 && nth % 2 ? 'c' : 'd', NULL);
-        in_child(fail_at, 0);
-        const int stride = (int)(1 + *length / samples);
-        for (fault = ONCE; fault <= CROWDED; fault++) {
-            for (long point = 1 + random_below(stride); point <= *length; point += stride) {
-                const int status = run_in_child(fail_at, point);
-                if (status != 0 && (status != STOPPED_WITH_DAMAGE || fault != FOR_GOOD))
-                    fail_msg("%s, fault %d at %ld: status %d", lapack_name(&doomed), fault, point, status);
-                stops += status != 0;
-            }
-        }
-        lapack_free(&doomed);
-    }
-    n = order;
-    assert_true(stops < nth * samples / 4);
 }
 
 int main(int count, char **arguments) {
@@ -493,8 +377,6 @@ int main(int count, char **arguments) {
         cmocka_unit_test(auto_mode_takes_blocks_only_if_they_should_be_quicker),
         cmocka_unit_test(the_threads_state_is_kept_and_a_small_stack_is_enough),
         cmocka_unit_test(the_products_between_blocks_keep_full_precision),
-        cmocka_unit_test(the_cpu_library_redoes_a_block_that_fails_its_check),
-        cmocka_unit_test(the_call_is_completed_wherever_the_gpu_fails),
     };
     return cmocka_run_group_tests_name("out_of_core", tests, NULL, NULL);
 }
