@@ -49,12 +49,29 @@ static offloaded route_class(const gs_target *target, const gs_machine *machine,
     return plain;
 }
 
+typedef struct {
+    gs_work_kind kind;
+    double calls;
+    gs_times times; /* of one call */
+} class_gain;
+
 /* The offloaded calls of one process. The order of calls is not recorded, so a typical one stands for all. */
 typedef struct {
     double cpu_seconds, gpu_seconds;
-    double counted_seconds;                   /* of the saving, towards a start */
+    double calls;
     double weight, call_seconds, call_saving; /* sums, weighted by what each class saves */
+    int classes;
+    class_gain class[GS_MOST_SAMPLES];
 } gains;
+
+/* The part of the saving that counts towards a start. A call of any class ends a pause. */
+static double counted_seconds(const gains *gain, double wall) {
+    const double pause = gs_larger(0, wall - gain->cpu_seconds) / gain->calls;
+    double counted = 0;
+    for (int i = 0; i < gain->classes; i++)
+        counted += gain->class[i].calls * gs_missed_saving(gain->class[i].kind, gain->class[i].times, pause);
+    return counted;
+}
 
 static void add_start(gs_forecast *forecast, const gains *gain, double wall, int threads) {
     const double saving = gain->cpu_seconds - gain->gpu_seconds;
@@ -73,7 +90,7 @@ static void add_start(gs_forecast *forecast, const gains *gain, double wall, int
     const double stake =
         gs_options.startup == GS_STARTUP_EAGER
             ? 0
-            : gs_savings_to_start(cold.stake_seconds, wall / 2) * gain->weight / gain->counted_seconds;
+            : gs_savings_to_start(cold.stake_seconds, wall / 2) * gain->weight / counted_seconds(gain, wall);
     if (!waits && saving < stake) {
         forecast->start_seconds += saving;
         return;
@@ -115,9 +132,9 @@ void gs_add_process(gs_forecast *forecast, const gs_target *target, const gs_pro
         gain.cpu_seconds += moved.calls * work.cpu_seconds;
         gain.gpu_seconds += moved.seconds;
         if (saving > 0) {
-            const gs_times times = {.cpu = work.cpu_seconds, .gpu = moved.seconds / moved.calls};
-            const double pause = gs_larger(0, wall / moved.calls - work.cpu_seconds);
-            gain.counted_seconds += moved.calls * gs_missed_saving(work.kind, times, pause);
+            gain.class[gain.classes++] = (class_gain){
+                work.kind, moved.calls, {.cpu = work.cpu_seconds, .gpu = moved.seconds / moved.calls}};
+            gain.calls += moved.calls;
             gain.weight += saving;
             gain.call_seconds += saving * work.cpu_seconds;
             gain.call_saving += saving * saving / moved.calls;

@@ -62,6 +62,16 @@ def test_too_little_work_never_starts_cuda():
     assert speedup(text) == 1
 
 
+@pytest.mark.parametrize(("calls_of_each", "starts"), [(100, False), (400, True)])
+def test_short_calls_start_cuda_if_those_of_all_classes_together_leave_no_pauses(calls_of_each, starts):
+    routines = [precision + family for precision in "sd" for family in ("gemm", "symm", "syrk", "syr2k")]
+    record = profile([sample(name, 2 * 200**3, 640_000, 320_000, calls_of_each, 0.6e-3) for name in routines])
+    script = 'cat > "$GPUSHIM_RECORD"; sleep 1'
+    text = gpushim("advise", "sh", "-c", script, stdin=record, GPUSHIM_THREADS=8).stderr
+    assert int(row(text, "dgemm")[4]) == calls_of_each
+    assert ("too little to start CUDA" not in text) == starts
+
+
 @pytest.mark.parametrize(("seconds", "least", "most"), [(0.11, 0.8, 1.1), (2, 0.6, 0.6)])
 def test_the_start_costs_the_calls_made_meanwhile_or_the_wait_of_a_long_one(seconds, least, most):
     (lost,) = re.findall(r"would cost ([\d.]+) s", advise(products(200, seconds)))
