@@ -64,13 +64,17 @@ double gs_start_stake(int ranks, int threads) {
     return ranks * GS_EXIT_SECONDS + (ranks - 1) * SECONDS_IN_LINE + GS_START_SECONDS / threads;
 }
 
-/* A doubtful saving must outrun what the program can afford to lose meanwhile, or any that runs long enough
- * would start CUDA for it. */
-double gs_missed_saving(gs_work_kind kind, gs_times times, double pause_seconds) {
+static double lateness(gs_work_kind kind, double pause_seconds) {
+    return gs_larger(2 * gs_least_gpu_seconds(kind), gs_smaller(pause_seconds, WAKING_SECONDS));
+}
+
+/* A saving that a pause could use up must outrun what the program can afford to lose meanwhile, or any that
+ * runs long enough would start CUDA for it. */
+double gs_missed_saving(gs_work_kind kind, gs_times times, gs_pauses pause) {
     const double saving = times.cpu - times.gpu;
-    const double delay = gs_larger(2 * gs_least_gpu_seconds(kind), gs_smaller(pause_seconds, WAKING_SECONDS));
-    return gs_larger(saving - delay,
-                     gs_larger(0, DOUBTFUL_SHARE * saving - AFFORDABLE_SHARE * pause_seconds));
+    const double certain = saving - lateness(kind, INFINITY);
+    const double likely = gs_larger(saving - lateness(kind, pause.latest), DOUBTFUL_SHARE * saving);
+    return gs_larger(0, gs_larger(certain, likely - AFFORDABLE_SHARE * pause.mean));
 }
 
 double gs_savings_to_start(double stake_seconds, double age_seconds) {

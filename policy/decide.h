@@ -55,9 +55,13 @@ typedef struct {
 /* The stake of a start, for each of the `ranks` on a node, if the CPU library computes on `threads`. */
 double gs_start_stake(int ranks, int threads);
 
-/* How much of a call's predicted saving counts as missed, while the GPU does not run. `pause_seconds` is the
- * usual time from one such call's end to the next. */
-double gs_missed_saving(gs_work_kind kind, gs_times times, double pause_seconds);
+/* Seconds from the end of one call that the GPU would have taken to the beginning of the next. */
+typedef struct {
+    double latest, mean;
+} gs_pauses;
+
+/* How much of a call's predicted saving counts as missed, while the GPU does not run. */
+double gs_missed_saving(gs_work_kind kind, gs_times times, gs_pauses pause);
 
 /* The savings that a process of this age lets pass before it starts CUDA. */
 double gs_savings_to_start(double stake_seconds, double age_seconds);

@@ -60,8 +60,8 @@ void gs_note_missed_call(const gs_call *call, gs_times predicted) {
     const double now = gs_now();
     const double last_end = atomic_exchange(&missed.last_end, now + predicted.cpu);
     const double latest = last_end > 0 ? gs_smaller(gs_larger(0, now - last_end), LONGEST_PAUSE) : 0;
-    const double pause = (1 - PAUSE_WEIGHT) * missed.pause + PAUSE_WEIGHT * latest;
-    missed.pause = pause;
+    const gs_pauses pause = {latest, (1 - PAUSE_WEIGHT) * missed.pause + PAUSE_WEIGHT * latest};
+    missed.pause = pause.mean;
     missed.nanoseconds += (int64_t)(1e9 * gs_missed_saving(gs_kind_of(call->routine), predicted, pause));
     missed.samples |= gs_sample_bit(gs_kind_of(call->routine), gs_call_precision(call));
     missed.stages |= 1U << call->family->needs;

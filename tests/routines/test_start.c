@@ -255,10 +255,12 @@ static nlink_t thread_links(void) {
 
 static struct {
     double seconds, pause;
+    int burst; /* of calls between two pauses */
     bool starts_cuda;
 } const LOOPS[] = {
-    {0.6e-3, 0, true},    {0.6e-3, 3e-3, false}, /* as in a small neural network */
-    {0.6e-3, 0.1, false}, {5e-3, 3e-3, true},    {5e-3, 0.1, true},
+    {0.6e-3, 0, 1, true},     {0.6e-3, 3e-3, 1, false}, /* as in a small neural network */
+    {0.6e-3, 0.1, 1, false},  {5e-3, 3e-3, 1, true},     {5e-3, 0.1, 1, true},
+    {0.8e-3, 20e-3, 8, true}, {0.8e-3, 20e-3, 1, false},
 };
 
 /* The product is predicted to take about 0.25 ms on the GPU. A start shows by its thread. */
@@ -272,7 +274,8 @@ static void repeat_short_call(long loop) {
     for (int i = 0; i < MOST_CALLS && thread_links() == before; i++) {
         set_trap(&p.c, LOOPS[loop].seconds, NULL);
         families[GEMM].routine(SHIM, &p);
-        skipped_nanoseconds += (int64_t)(LOOPS[loop].pause * 1e9);
+        if (i % LOOPS[loop].burst == 0)
+            skipped_nanoseconds += (int64_t)(LOOPS[loop].pause * 1e9);
     }
     stopped_at = 0;
     assert_ran_on_cpu("not_started");
