@@ -3,6 +3,8 @@
 /* Seconds for each byte. Watching makes the program's next write to a page about four times slower. The stake
  * counts a quarter of that, as most matrices that have repeated are not rewritten soon. */
 static const double WATCH_STAKE = 0.13e-9;
+/* Before any watch, the process's mappings and threads are searched. Python's are many. */
+static const double WATCH_SETUP_SECONDS = 4e-3;
 /* Each lost bet multiplies the next stake by this, so the losses of a program that keeps changing fade. */
 enum { BACKOFF = 16, MOST_BACKOFFS = 6 };
 
@@ -46,7 +48,7 @@ gs_reuse gs_plan_reuse(const gs_rule *rule, const gs_machine *machine, const gs_
     if (!forced && (saving <= 0 || (!on_gpu && present.cpu < GS_MARGIN * best)))
         return reuse;
     double stake = (on_gpu ? 0 : present.gpu - present.cpu) +
-                   (past->best == GS_WATCHED && !forced ? WATCH_STAKE * bytes : 0);
+                   (past->best == GS_WATCHED && !forced ? WATCH_SETUP_SECONDS + WATCH_STAKE * bytes : 0);
     reuse.missed_seconds = saving > 0 ? saving : 0;
     if (past->missed_seconds + reuse.missed_seconds >= stake * backoff) {
         reuse.keep = past->best;

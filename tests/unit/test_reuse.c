@@ -39,6 +39,16 @@ TEST(each_lost_bet_makes_the_next_wait_far_longer) {
     assert_in_range(call_of_bet(gemv(), matrix_with(GS_WATCHED, 2)), 2000, 4999);
 }
 
+/* As the activations of a neural network are, whose addresses change too often for a lost bet to warn. */
+TEST(a_small_matrix_that_is_used_twice_is_not_watched) {
+    gs_work work = {GS_PRODUCT, GS_D, 8e7, 200, 1.66e6, 1.6e6, .cpu_seconds = 5e-3};
+    work.gpu_factor[false] = 5;
+    work.gpu_factor[true] = 2;
+    gs_reuse_history past = matrix_with(GS_WATCHED, 0);
+    past.bytes = 1.25e6;
+    assert_in_range(call_of_bet(work, past), 4, 50);
+}
+
 TEST(a_hash_is_worth_it_only_against_a_slow_cpu_routine) {
     gs_work band = gemv();
     band.cpu_seconds = 130e-3;
@@ -70,6 +80,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_watch_waits_for_its_stake_and_a_promise_only_for_the_upload),
         cmocka_unit_test(each_lost_bet_makes_the_next_wait_far_longer),
+        cmocka_unit_test(a_small_matrix_that_is_used_twice_is_not_watched),
         cmocka_unit_test(a_hash_is_worth_it_only_against_a_slow_cpu_routine),
         cmocka_unit_test(a_matrix_that_has_not_repeated_is_not_kept),
         cmocka_unit_test(an_upload_that_hides_behind_its_kernel_is_not_replaced_by_a_hash),
