@@ -20,6 +20,8 @@ static const double SECONDS_IN_LINE = 0.2;
  * as much as this. Of a saving that would be used up, only a share counts towards a start. */
 static const double WAKING_SECONDS = 0.6e-3;
 static const double DOUBTFUL_SHARE = 0.125;
+/* A longer pause counts as this, so that calls of milliseconds add up however seldom they come. */
+static const double LONGEST_PAUSE = 20e-3;
 /* Beside a CPU library that computes on every core, the start takes this many times as long, and the
  * library's calls nearly so. */
 static const double CROWDING = 3;
@@ -64,17 +66,13 @@ double gs_start_stake(int ranks, int threads) {
     return ranks * GS_EXIT_SECONDS + (ranks - 1) * SECONDS_IN_LINE + GS_START_SECONDS / threads;
 }
 
-static double lateness(gs_work_kind kind, double pause_seconds) {
-    return gs_larger(2 * gs_least_gpu_seconds(kind), gs_smaller(pause_seconds, WAKING_SECONDS));
-}
-
-/* A saving that a pause could use up must outrun what the program can afford to lose meanwhile, or any that
- * runs long enough would start CUDA for it. */
-double gs_missed_saving(gs_work_kind kind, gs_times times, gs_pauses pause) {
+/* The savings must outrun what the program can afford to lose meanwhile. Otherwise any that runs long enough
+ * would start CUDA for its short calls, if only for those that something held up. */
+double gs_missed_saving(gs_work_kind kind, gs_times times, double pause_seconds) {
     const double saving = times.cpu - times.gpu;
-    const double certain = saving - lateness(kind, INFINITY);
-    const double likely = gs_larger(saving - lateness(kind, pause.latest), DOUBTFUL_SHARE * saving);
-    return gs_larger(0, gs_larger(certain, likely - AFFORDABLE_SHARE * pause.mean));
+    const double delay = gs_larger(2 * gs_least_gpu_seconds(kind), gs_smaller(pause_seconds, WAKING_SECONDS));
+    return gs_larger(saving - delay, DOUBTFUL_SHARE * saving) -
+           AFFORDABLE_SHARE * gs_smaller(pause_seconds, LONGEST_PAUSE);
 }
 
 double gs_savings_to_start(double stake_seconds, double age_seconds) {

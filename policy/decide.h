@@ -55,13 +55,9 @@ typedef struct {
 /* The stake of a start, for each of the `ranks` on a node, if the CPU library computes on `threads`. */
 double gs_start_stake(int ranks, int threads);
 
-/* Seconds from the end of one call that the GPU would have taken to the beginning of the next. */
-typedef struct {
-    double latest, mean;
-} gs_pauses;
-
-/* How much of a call's predicted saving counts as missed, while the GPU does not run. */
-double gs_missed_saving(gs_work_kind kind, gs_times times, gs_pauses pause);
+/* What a call adds to the missed savings, while the GPU does not run. It may be negative. `pause_seconds`
+ * have passed since the last such call ended. */
+double gs_missed_saving(gs_work_kind kind, gs_times times, double pause_seconds);
 
 /* The savings that a process of this age lets pass before it starts CUDA. */
 double gs_savings_to_start(double stake_seconds, double age_seconds);

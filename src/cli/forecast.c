@@ -66,12 +66,11 @@ typedef struct {
 
 /* The part of the saving that counts towards a start. A call of any class ends a pause. */
 static double counted_seconds(const gains *gain, double wall) {
-    const double mean = gs_larger(0, wall - gain->cpu_seconds) / gain->calls;
-    const gs_pauses pause = {.latest = mean, .mean = mean};
+    const double pause = gs_larger(0, wall - gain->cpu_seconds) / gain->calls;
     double counted = 0;
     for (int i = 0; i < gain->classes; i++)
         counted += gain->class[i].calls * gs_missed_saving(gain->class[i].kind, gain->class[i].times, pause);
-    return counted;
+    return gs_larger(0, counted);
 }
 
 static void add_start(gs_forecast *forecast, const gains *gain, double wall, int threads) {

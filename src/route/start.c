@@ -7,24 +7,20 @@
 #include "src/routines/sample.h"
 #include "src/runtime/ranks.h"
 
-/* Of one pause in the running mean. A long one counts as no more than this, so it is soon forgotten. */
-static const double PAUSE_WEIGHT = 0.125;
-static const double LONGEST_PAUSE = 20e-3;
-
 static _Atomic double born; /* 0 until the library's constructor has run */
 
 static struct {
     _Atomic int64_t nanoseconds;
     _Atomic uint64_t samples;
-    _Atomic double last_end, pause; /* as predicted; and the mean between calls */
-    atomic_uint stages;             /* a bit for each */
+    _Atomic double last_end; /* as predicted */
+    atomic_uint stages;      /* a bit for each */
 } missed;
 
 void gs_start_reset(void) {
     born = gs_now();
     missed.nanoseconds = 0;
     missed.samples = 0;
-    missed.last_end = missed.pause = 0;
+    missed.last_end = 0;
     missed.stages = 0;
 }
 
@@ -59,10 +55,9 @@ gs_gpu_state gs_gpu_state_for(const gs_call *call) {
 void gs_note_missed_call(const gs_call *call, gs_times predicted) {
     const double now = gs_now();
     const double last_end = atomic_exchange(&missed.last_end, now + predicted.cpu);
-    const double latest = last_end > 0 ? gs_smaller(gs_larger(0, now - last_end), LONGEST_PAUSE) : 0;
-    const gs_pauses pause = {latest, (1 - PAUSE_WEIGHT) * missed.pause + PAUSE_WEIGHT * latest};
-    missed.pause = pause.mean;
-    missed.nanoseconds += (int64_t)(1e9 * gs_missed_saving(gs_kind_of(call->routine), predicted, pause));
+    const double pause = last_end > 0 ? gs_larger(0, now - last_end) : 0;
+    const double saving = gs_missed_saving(gs_kind_of(call->routine), predicted, pause);
+    missed.nanoseconds += gs_max((int64_t)(1e9 * saving), -missed.nanoseconds);
     missed.samples |= gs_sample_bit(gs_kind_of(call->routine), gs_call_precision(call));
     missed.stages |= 1U << call->family->needs;
 }

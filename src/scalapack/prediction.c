@@ -41,7 +41,7 @@ static gs_verdict decide(const gs_gathered *problem, const gs_machine *machine, 
         verdict = gs_explore(cell, &gpu, work, verdict);
     const double saving = verdict.times.cpu - verdict.times.gpu;
     if (verdict.action == GS_STAY && verdict.reason == GS_NOT_STARTED)
-        missed_seconds += gs_missed_saving(work->kind, verdict.times, (gs_pauses){0});
+        missed_seconds += gs_missed_saving(work->kind, verdict.times, 0);
     if (verdict.action == GS_STAY_AND_START)
         verdict.patience = gs_larger(saving, gpu.stake_seconds > 0 ? GS_USUAL_START * GS_START_SECONDS : 0);
     verdict.action = verdict.action == GS_STAY ? GS_STAY : GS_OFFLOAD;

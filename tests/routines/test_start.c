@@ -257,10 +257,12 @@ static struct {
     double seconds, pause;
     int burst; /* of calls between two pauses */
     bool starts_cuda;
+    bool stalls; /* two calls in a hundred take eight times as long */
 } const LOOPS[] = {
-    {0.6e-3, 0, 1, true},     {0.6e-3, 3e-3, 1, false}, /* as in a small neural network */
-    {0.6e-3, 0.1, 1, false},  {5e-3, 3e-3, 1, true},     {5e-3, 0.1, 1, true},
-    {0.8e-3, 20e-3, 8, true}, {0.8e-3, 20e-3, 1, false},
+    {0.6e-3, 0, 1, true, false},     {0.6e-3, 3e-3, 1, false, false}, /* as in a small neural network */
+    {0.6e-3, 10e-3, 1, false, true},                                  /* and on a busy host */
+    {0.6e-3, 0.1, 1, false, false},  {5e-3, 3e-3, 1, true, false},     {5e-3, 0.1, 1, true, false},
+    {0.8e-3, 20e-3, 8, true, false}, {0.8e-3, 20e-3, 1, false, false},
 };
 
 /* The product is predicted to take about 0.25 ms on the GPU. A start shows by its thread. */
@@ -272,7 +274,7 @@ static void repeat_short_call(long loop) {
     const nlink_t before = thread_links();
     stop_clock();
     for (int i = 0; i < MOST_CALLS && thread_links() == before; i++) {
-        set_trap(&p.c, LOOPS[loop].seconds, NULL);
+        set_trap(&p.c, LOOPS[loop].seconds * (LOOPS[loop].stalls && i % 100 >= 98 ? 8 : 1), NULL);
         families[GEMM].routine(SHIM, &p);
         if (i % LOOPS[loop].burst == 0)
             skipped_nanoseconds += (int64_t)(LOOPS[loop].pause * 1e9);

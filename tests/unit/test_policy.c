@@ -97,20 +97,17 @@ TEST(an_old_process_starts_at_once_but_not_for_a_trifle) {
 }
 
 TEST(a_saving_within_the_latency_counts_little_towards_a_start) {
-    const double slight =
-        gs_missed_saving(GS_PRODUCT, (gs_times){.cpu = 400e-6, .gpu = 300e-6}, (gs_pauses){0});
+    const double slight = gs_missed_saving(GS_PRODUCT, (gs_times){.cpu = 400e-6, .gpu = 300e-6}, 0);
     assert_true(slight > 0 && slight < 20e-6);
-    assert_true(gs_missed_saving(GS_PRODUCT, (gs_times){.cpu = 40e-3, .gpu = 3e-3}, (gs_pauses){1, 1}) >
-                36e-3);
+    assert_true(gs_missed_saving(GS_PRODUCT, (gs_times){.cpu = 40e-3, .gpu = 3e-3}, 1) > 35.9e-3);
 }
 
 /* As in a small neural network, where each would in fact take longer on the GPU. */
 TEST(short_calls_count_towards_a_start_only_if_they_follow_each_other_closely) {
     for (int cpu_microseconds = 400; cpu_microseconds <= 700; cpu_microseconds += 100) {
         const gs_times times = {.cpu = 1e-6 * cpu_microseconds, .gpu = 260e-6};
-        assert_true(gs_missed_saving(GS_PRODUCT, times, (gs_pauses){3e-3, 3e-3}) == 0);
-        assert_true(gs_missed_saving(GS_PRODUCT, times, (gs_pauses){20e-6, 20e-6}) >=
-                    times.cpu - times.gpu - 121e-6);
+        assert_true(gs_missed_saving(GS_PRODUCT, times, 3e-3) < 0);
+        assert_true(gs_missed_saving(GS_PRODUCT, times, 20e-6) >= times.cpu - times.gpu - 121e-6);
     }
 }
 
