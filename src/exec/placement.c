@@ -52,6 +52,12 @@ static gs_copy_use use_of(const gs_call *call, int index) {
     return operand->mirror || call->family->needs == GS_STAGE_SOLVER ? GS_ALTERS : GS_READS;
 }
 
+/* Another thread may have made the copy while this call waited for its turn. If the call made it anew, so
+ * would those that were planned in that time, without end. */
+static bool is_kept_already(const gs_region *region, gs_proof wanted) {
+    return wanted != GS_NO_PROOF && gs_store_predict(region, false) >= wanted;
+}
+
 /* All copies are found before any is admitted: a new one is not filled yet, and must not serve another
  * operand. */
 static gs_reason lease_inputs(gs_job *job, const gs_order *order) {
@@ -69,13 +75,14 @@ static gs_reason lease_inputs(gs_job *job, const gs_order *order) {
             keep[i] = GS_HASHED;
             feedback[i].unwatchable = true;
         }
-        if (reuse[i].now == GS_NO_PROOF)
+        const bool counts_on_copy = reuse[i].now != GS_NO_PROOF;
+        if (!counts_on_copy && !is_kept_already(&region[i], keep[i]))
             continue;
         const gs_lease found = gs_store_find(user, &region[i], keep[i], use, &feedback[i]);
         if (found.is_taken)
             return GS_GPU_BUSY;
         lease(&job->operand[i], found);
-        if (!found.present && order->request->needs_its_copies)
+        if (!found.present && counts_on_copy && order->request->needs_its_copies)
             return GS_MATRIX_CHANGED;
     }
     for (int i = 0; i < call->operand_count; i++)

@@ -1,5 +1,6 @@
 /* Calls of several threads on one GPU, on the fake alone. Holding its kernels fixes what happens when. */
 #include "shim/include/gpushim.h"
+#include "tests/support/blas.h"
 #include "tests/support/child.h"
 #include "tests/support/exact.h"
 #include "tests/support/faults.h"
@@ -135,6 +136,47 @@ TEST(a_crowd_of_callers_sleeps_until_each_has_its_turn) {
     assert_in_range(sleeps, CROWD / 2, CROWD / 8 * CROWD);
 }
 
+static void *multiply_by_own_vectors(void *shared) {
+    product p = *(product *)shared;
+    p.b = matrix_copy(&p.b);
+    p.c = matrix_untouched('d', p.m, p.n, p.m);
+    calling++;
+    gemm(SHIM, &p);
+    assert_true(matrix_get(&p.c, p.m - 1, p.n - 1) == 6 * p.k);
+    matrix_free(&p.b);
+    matrix_free(&p.c);
+    return NULL;
+}
+
+/* All are planned while there is no copy. Only a queue's first call can come too soon for it. */
+TEST(calls_that_wait_use_a_copy_that_is_made_meanwhile) {
+    background_call ahead[MOST_QUEUES];
+    pthread_t callers[4 * MOST_QUEUES];
+    product shared = plain_gemm('d', 300, 2, 300, 0);
+    matrix_fill(&shared.a, 2);
+    matrix_fill(&shared.b, 3);
+    assert_int_equal(gpushim_set_option("CACHE", "auto"), 0);
+    assert_int_equal(gpushim_promise_unchanged(shared.a.data, sizeof(double[300][300])), 0);
+    DRIVER(fake_gpu_hold_kernels)(true);
+    for (size_t i = 0; i < COUNT(ahead); i++)
+        ahead[i] = i < LEAST_QUEUES ? begin_held_call(PRODUCT) : begin_call(PRODUCT);
+    calling = 0;
+    for (size_t i = 0; i < COUNT(callers); i++)
+        assert_int_equal(pthread_create(&callers[i], NULL, multiply_by_own_vectors, &shared), 0);
+    WAIT_UNTIL(calling == COUNT(callers));
+    usleep(200000);
+    DRIVER(fake_gpu_hold_kernels)(false);
+    for (size_t i = 0; i < COUNT(ahead); i++)
+        end_call(ahead[i]);
+    for (size_t i = 0; i < COUNT(callers); i++)
+        pthread_join(callers[i], NULL);
+    assert_int_equal(count_logged("route=gpu"), COUNT(ahead) + COUNT(callers));
+    assert_in_range(count_logged("cache_hits=1"), COUNT(callers) - MOST_QUEUES, COUNT(callers) - 1);
+    gpushim_end_promise(shared.a.data);
+    assert_int_equal(gpushim_set_option("CACHE", "off"), 0);
+    product_free(&shared);
+}
+
 int main(void) {
     start_tracing("cpu");
     setenv("GPUSHIM_ROUTE", "gemm=gpu,syevd=gpu", 1);
@@ -149,6 +191,7 @@ int main(void) {
         cmocka_unit_test_setup(the_copies_of_a_few_calls_run_under_the_kernels_of_others, let_kernels_go),
         cmocka_unit_test_setup(a_lapack_driver_that_waits_for_the_gpu_holds_up_no_other_call, let_kernels_go),
         cmocka_unit_test_setup(a_crowd_of_callers_sleeps_until_each_has_its_turn, let_kernels_go),
+        cmocka_unit_test_setup(calls_that_wait_use_a_copy_that_is_made_meanwhile, let_kernels_go),
     };
     const int failed = cmocka_run_group_tests_name("queues in children", before_the_start, NULL, NULL);
     return failed + cmocka_run_group_tests_name("queues", tests, start_the_gpu, NULL);
