@@ -67,6 +67,7 @@ TEST(threads_share_the_copy_of_one_matrix) {
     shared = plain_gemm('d', 300, 20, 300, 0);
     matrix_fill(&shared.a, 2);
     matrix_fill(&shared.b, 3);
+    assert_non_null(multiply_shared(NULL)); /* no call waits for a hashed copy that is still on its way */
     int before = count_logged("cache_hits=2");
     pthread_t threads[4];
     for (size_t i = 0; i < COUNT(threads); i++)
@@ -76,7 +77,7 @@ TEST(threads_share_the_copy_of_one_matrix) {
         pthread_join(threads[i], &exact);
         assert_non_null(exact);
     }
-    assert_true(count_logged("cache_hits=2") - before > 2 * ROUNDS);
+    assert_int_equal(count_logged("cache_hits=2") - before, COUNT(threads) * ROUNDS);
     product_free(&shared);
 }
 
