@@ -154,16 +154,26 @@ void gs_store_open(const gs_store_user *user) {
     pthread_mutex_unlock(&queues_lock);
 }
 
+/* Copies that took a watch from each other would each be sent again and again. */
+static bool has_better_claim(const entry *e, const entry *candidate) {
+    int64_t row = 0;
+    int64_t col = 0;
+    if (gpu_of(e) != gpu_of(candidate))
+        return true;
+    if (calls_ended - e->last_call >= RECENT_CALLS ||
+        gs_region_holds(&candidate->region, &e->region, &row, &col))
+        return false;
+    return e->hits < GS_HITS_TO_PAY || !gs_range_holds(gs_watch_pages(&candidate->region), e->watch.pages);
+}
+
 /* Arming erases what the kernel has seen, so no page may belong to two watches. */
 static bool make_way_for_watch(const entry *candidate) {
     gs_range pages = gs_watch_pages(&candidate->region);
     EACH_ENTRY(e) {
         if (e->proof != GS_WATCHED || !gs_ranges_meet(e->watch.pages, pages))
             continue;
-        bool serves_more = calls_ended - e->last_call < RECENT_CALLS &&
-                           (gpu_of(e) != gpu_of(candidate) || !gs_range_holds(pages, e->watch.pages));
         /* A freed matrix keeps its watch, and the next one often takes its address. */
-        if (e->users || (serves_more && gs_tracking_is_clean(e->watch.pages)))
+        if (e->users || (has_better_claim(e, candidate) && gs_tracking_is_clean(e->watch.pages)))
             return false;
         drop(e);
     }

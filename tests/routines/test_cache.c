@@ -95,6 +95,17 @@ TEST(a_triangle_serves_nothing_beyond_it) {
     matrix_free(&a);
 }
 
+/* They lie on the same pages, so only one can be watched. */
+TEST(two_triangles_that_take_turns_are_both_kept) {
+    matrix a = new_matrix('A', 400);
+    matrix triangles[] = {a, a};
+    triangles[0].part = 'L';
+    triangles[1].part = 'U';
+    for (int call = 0; call < 40; call++)
+        assert_int_equal(check_exact_product(&triangles[call % 2], 'N'), call >= 4);
+    matrix_free(&a);
+}
+
 TEST(a_proof_touches_only_what_the_call_owns) {
     for (int round = 0; round < 2; round++) {
         gpushim_set_option("cache", round ? "verify" : "auto");
@@ -294,6 +305,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_watch_gives_way_to_a_matrix_within_it_once_it_is_rewritten,
                                   restore_options),
         cmocka_unit_test_teardown(a_triangle_serves_nothing_beyond_it, restore_options),
+        cmocka_unit_test_teardown(two_triangles_that_take_turns_are_both_kept, restore_options),
         cmocka_unit_test_teardown(a_proof_touches_only_what_the_call_owns, restore_options),
         cmocka_unit_test_teardown(a_fixed_a_is_not_sent_again_with_each_new_b, restore_options),
         cmocka_unit_test_teardown(factors_are_not_sent_again_unless_they_were_changed, restore_options),

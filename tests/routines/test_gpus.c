@@ -277,6 +277,41 @@ TEST(no_thread_gets_a_stale_copy_from_any_gpu) {
     }
 }
 
+/* Of two idle GPUs, the first takes a call. */
+static int multiply_shared_on(int gpu) {
+    const long before[] = {counts_on(0).kernels, counts_on(1).kernels};
+    background_call held[2];
+    for (int i = 0; i < 2; i++) {
+        DRIVER(fake_gpu_hold_kernels_on)(i, true);
+        held[i] = begin_call(SMALL_PRODUCT);
+        WAIT_UNTIL(counts_on(i).kernels > before[i]);
+    }
+    DRIVER(fake_gpu_hold_kernels_on)(gpu, false);
+    end_call(held[gpu]);
+    const int hits = check_exact_product(&shared, 'N');
+    DRIVER(fake_gpu_hold_kernels_on)(1 - gpu, false);
+    end_call(held[1 - gpu]);
+    return hits;
+}
+
+/* Only one of the copies can be watched. */
+static void take_long_turns_with_a_matrix(void) {
+    enum { TURN = 5 };
+    shared = matrix_random('d', 400, 400, 400);
+    fill_with_whole_numbers(&shared);
+    check_exact_product(&shared, 'N');
+    for (int call = 0; call < 4 * TURN; call++)
+        assert_int_equal(multiply_shared_on(call / TURN % 2), call != 0 && call != TURN);
+    matrix_free(&shared);
+}
+
+TEST(gpus_that_take_turns_keep_their_copies) {
+    if (!gpus_are_separate_fakes())
+        skip();
+    const shares found = run_on(2, take_long_turns_with_a_matrix);
+    assert_int_equal(found.of_gpu[0], found.of_gpu[1] + 1);
+}
+
 static void call_every_family_at_once(void) {
     background_call calls[GS_FAMILY_COUNT];
     for (int id = 0; id < GS_FAMILY_COUNT; id++)
@@ -305,6 +340,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_call_is_split_over_idle_gpus_only),
         cmocka_unit_test(split_calls_send_their_matrices_every_time),
         cmocka_unit_test(no_thread_gets_a_stale_copy_from_any_gpu),
+        cmocka_unit_test(gpus_that_take_turns_keep_their_copies),
         cmocka_unit_test(every_family_runs_beside_the_others),
     };
     return cmocka_run_group_tests_name("gpus", tests, NULL, NULL);
