@@ -53,7 +53,7 @@ static gs_copy_use use_of(const gs_call *call, int index) {
 }
 
 /* Another thread may have made the copy while this call waited for its turn. If the call made it anew, so
- * would those that were planned in that time, without end. */
+ * would those that were planned during its upload, without end. */
 static bool is_kept_already(const gs_region *region, gs_proof wanted) {
     return wanted != GS_NO_PROOF && gs_store_predict(region, false) >= wanted;
 }

@@ -148,7 +148,7 @@ static void *multiply_by_own_vectors(void *shared) {
     return NULL;
 }
 
-/* All are planned while there is no copy. Only a queue's first call can come too soon for it. */
+/* All are planned while there is no copy. Each queue's first call may come too soon for it. */
 TEST(calls_that_wait_use_a_copy_that_is_made_meanwhile) {
     background_call ahead[MOST_QUEUES];
     pthread_t callers[4 * MOST_QUEUES];
