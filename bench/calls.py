@@ -1,9 +1,12 @@
 """The parts of bench/run for dgemm and sgemm: at every size, and with each kind of arithmetic."""
 
+import itertools
+import statistics
 import sys
+from typing import NamedTuple
 
 from measuring import Case, Times, announce, arguments, run_offloaded
-from publishing import Row, Section, at_least
+from publishing import Row, Section, at_least, with_range
 from timing import BLAS, Timer, order, title
 
 PLOTTED = ["dgemm", "sgemm"]
@@ -21,6 +24,11 @@ ARITHMETIC: dict[str, list[Case]] = {
     "emulate": [*SINGLE, ("dgemm", 8192)],
 }
 MOST_ERROR, MOST_TF32_ERROR = {"sgemm": 5e-5, "dgemm": 1e-13}, 2e-3
+
+
+class Sample(NamedTuple):
+    milliseconds: float
+    error: float
 
 
 def time_products(timer: Timer, cases: list[Case]) -> dict[str, Times]:
@@ -52,22 +60,29 @@ def calls(section: Section, timer: Timer) -> None:
     section.plot("speed.svg", caption, "curves", panels=panels, unit="TFLOP/s, copies included")
 
 
+def time_arithmetic(timer: Timer, mode: str) -> dict[Case, Sample]:
+    """In one process."""
+    announce(f"GPUSHIM_MATH={mode}")
+    cases = ARITHMETIC[mode]
+    command = [*BLAS, "error", *arguments(map(timer.shrunk, cases))]
+    lines = run_offloaded(command, timer.settings | {"GPUSHIM_MATH": mode})
+    samples = [Sample(*map(float, line.split()[2:])) for line in lines if not line.startswith("gpushim:")]
+    found = dict(zip(cases, samples, strict=True))
+    for case, (_, error) in found.items():
+        if not error < (MOST_TF32_ERROR if mode == "tf32" else MOST_ERROR[case[0]]):
+            sys.exit(f"{title(case)} is wrong with {mode}: its relative error is {error}")
+    return found
+
+
 def math(section: Section, timer: Timer) -> None:
-    found: dict[Case, dict[str, tuple[float, float]]] = {}
-    for mode, cases in ARITHMETIC.items():
-        announce(f"GPUSHIM_MATH={mode}")
-        command = [*BLAS, "error", *arguments(map(timer.shrunk, cases))]
-        lines = run_offloaded(command, timer.settings | {"GPUSHIM_MATH": mode})
-        for case, line in zip(cases, (line for line in lines if not line.startswith("gpushim:")), strict=True):
-            milliseconds, error = map(float, line.split()[2:])
-            if not error < (MOST_TF32_ERROR if mode == "tf32" else MOST_ERROR[case[0]]):
-                sys.exit(f"{title(case)} is wrong with {mode}: its relative error is {error}")
-            found.setdefault(case, {})[mode] = milliseconds, error
-    section.table(
-        ["Call", "`GPUSHIM_MATH`", "Milliseconds", "Times faster than `ieee`", "Relative error"],
-        (
-            [title(case), f"`{mode}`", milliseconds, modes["ieee"][0] / milliseconds, f"{error:.1e}"]
-            for case, modes in found.items()
-            for mode, (milliseconds, error) in modes.items()
-        ),
-    )
+    found: dict[Case, dict[str, list[Sample]]] = {}
+    for _, mode in itertools.product(range(timer.processes), ARITHMETIC):
+        for case, sample in time_arithmetic(timer, mode).items():
+            found.setdefault(case, {}).setdefault(mode, []).append(sample)
+    rows: list[Row] = []
+    for case, modes in found.items():
+        ieee = statistics.median(sample.milliseconds for sample in modes["ieee"])
+        for mode, samples in modes.items():
+            times, error = [sample.milliseconds for sample in samples], max(sample.error for sample in samples)
+            rows.append([title(case), f"`{mode}`", with_range(times), ieee / statistics.median(times), f"{error:.1e}"])
+    section.table(["Call", "`GPUSHIM_MATH`", "Milliseconds", "Times faster than `ieee`", "Relative error"], rows)

@@ -70,6 +70,8 @@ class Timer:
     def __init__(self, shrink: int = 1, brief: bool = False) -> None:
         self.shrink = shrink
         self.brief = brief  # only what docs/performance.md shows is wanted
+        # For figures that are differences between near times: where a process's memory lies changes its speed.
+        self.processes = 5 if shrink == 1 else 1
         self.settings = UNCACHED | ({"GPUSHIM_MODE": "gpu"} if shrink > 1 else {})  # `auto` would refuse such sizes
         self.known: dict[str, Times] = defaultdict(dict)
 
