@@ -1,10 +1,8 @@
 """The parts of bench/run for the whole of level 3, and batches."""
 
-import statistics
-
 from calls import time_products
 from measuring import BUILD, UNCACHED, Case, Times, announce, arguments, run, run_offloaded
-from publishing import Row, Section, at_least, at_most, measure_at_most
+from publishing import Row, Section, at_least, at_most, measure_at_most, with_range
 from timing import BLAS, Timer, title
 
 FAMILIES = ["gemm", "syrk", "herk", "syr2k", "her2k", "symm", "hemm", "trmm", "trsm"]
@@ -64,17 +62,18 @@ def batches(section: Section, timer: Timer) -> None:
         count = sizes[0] // timer.shrink**2
         loop, batch = ([BUILD / "bench/bench_batches", how, count, *sizes[1:]] for how in ("loop", "batch"))
         together = float(run_offloaded(batch, timer.settings)[-1])
-        # A few percent is less than a shared host drifts, so the close race takes turns.
-        rounds = 3 if sizes == SMALL_BATCH else 1
+        # The small loop varies by half between processes, and the race is about a few percent.
+        rounds = timer.processes * (4 if sizes == SMALL_BATCH else 1)
         turns = [(float(run(loop)[-1]), float(run(loop, UNCACHED)[-1])) for _ in range(rounds)]
-        alone, preloaded = map(statistics.median, zip(*turns, strict=True))
-        rows.append([what, alone, preloaded, together, alone / together, at_least(alone / together, target)])
+        loops = list(zip(*turns, strict=True))
+        alone, preloaded = map(min, loops)
+        rows.append([what, *map(with_range, loops), together, alone / together, at_least(alone / together, target)])
         if sizes == SMALL_BATCH:
             percent = 100 * (preloaded / alone - 1)
-            targets.append(measure_at_most(f"{what}: percent that gpushim adds to the loop", percent, 3))
+            targets.append(measure_at_most(f"{what}: percent that gpushim adds to the fastest loop", percent, 3))
         if not timer.brief:
             forced.append([what, *(float(run(batch, UNCACHED | {"GPUSHIM_MODE": m})[-1]) for m in ("cpu", "gpu"))])
-    header = ["Loop, OpenBLAS", "Loop, gpushim", "One batched call, gpushim", "Times faster than OpenBLAS's loop"]
+    header = ["Loop, OpenBLAS", "Loop, gpushim", "One batched call, gpushim", "Times faster than OpenBLAS's best"]
     section.table(["Milliseconds", *header, "Target"], rows)
     if forced:
         section.print_table(["Milliseconds of the batched call", "`cpu` mode", "`gpu` mode"], forced)
