@@ -1,4 +1,4 @@
-"""The programs in bench/programs, and their sizes. Each takes 4 to 15 s with OpenBLAS on 16 cores."""
+"""The programs in bench/programs, and their sizes. Each takes about 5 to 20 s with OpenBLAS on 16 cores."""
 
 import os
 import sys

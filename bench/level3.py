@@ -73,7 +73,12 @@ def batches(section: Section, timer: Timer) -> None:
             targets.append(measure_at_most(f"{what}: percent that gpushim adds to the fastest loop", percent, 3))
         if not timer.brief:
             forced.append([what, *(float(run(batch, UNCACHED | {"GPUSHIM_MODE": m})[-1]) for m in ("cpu", "gpu"))])
-    header = ["Loop, OpenBLAS", "Loop, gpushim", "One batched call, gpushim", "Times faster than OpenBLAS's best"]
+    header = [
+        "Loop, OpenBLAS",
+        "Loop, gpushim",
+        "One batched call, gpushim",
+        "Times faster than OpenBLAS's fastest loop",
+    ]
     section.table(["Milliseconds", *header, "Target"], rows)
     if forced:
         section.print_table(["Milliseconds of the batched call", "`cpu` mode", "`gpu` mode"], forced)
